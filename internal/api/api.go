@@ -1,0 +1,132 @@
+// Package api is what every HTTP route shares: the OpenAPI description, bearer tokens, roles and problems.
+// The routes themselves live with the package that serves them.
+package api
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"reflect"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/danielgtaylor/huma/v2/adapters/humago"
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+
+	"tiffin/internal/auth"
+	"tiffin/internal/wire"
+)
+
+var requests = promauto.NewHistogramVec(prometheus.HistogramOpts{
+	Name: "tiffin_http_request_seconds", Help: "Time to answer an API call.",
+}, []string{"operation", "status"})
+
+// An API is the server's HTTP handler. Routes outside the OpenAPI description go straight onto Mux.
+type API struct {
+	Mux    *http.ServeMux
+	huma   huma.API
+	tokens auth.Tokens
+}
+
+// New makes an API with no routes but its own description.
+func New(tokens auth.Tokens) *API {
+	config := huma.DefaultConfig("Tiffin", "1")
+	config.Info.Description = "Live delivery tracking. Times are epoch milliseconds."
+	config.DocsPath, config.SchemasPath, config.CreateHooks = "", "", nil // the docs page would load scripts from a CDN
+	config.AllowAdditionalPropertiesByDefault = true
+	config.Components.SecuritySchemes = map[string]*huma.SecurityScheme{"token": {Type: "http", Scheme: "bearer", BearerFormat: "JWT"}}
+	for _, named := range []reflect.Type{reflect.TypeFor[wire.Verdict](), reflect.TypeFor[wire.Reason]()} {
+		config.Components.Schemas.RegisterTypeAlias(named, reflect.TypeFor[string]())
+	}
+	a := &API{Mux: http.NewServeMux(), tokens: tokens}
+	a.huma = humago.New(a.Mux, config)
+	a.Mux.HandleFunc("/", a.noRoute)
+	return a
+}
+
+func (a *API) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	r.Header.Set("Content-Type", "application/json") // the only kind of body; `curl -d` calls it a form
+	w.Header().Set("Cache-Control", "no-store")
+	w.Header().Set("X-Content-Type-Options", "nosniff")
+	a.Mux.ServeHTTP(w, r)
+}
+
+func (a *API) noRoute(w http.ResponseWriter, r *http.Request) {
+	problem := Fail(http.StatusNotFound, "there is no such route; /openapi.json lists them")
+	for _, method := range []string{http.MethodGet, http.MethodPut, http.MethodPost} {
+		if _, pattern := a.Mux.Handler(&http.Request{Method: method, URL: r.URL}); pattern != "/" {
+			w.Header().Add("Allow", method)
+			problem = Fail(http.StatusMethodNotAllowed, "the Allow header lists this route's methods")
+		}
+	}
+	problem.ServeHTTP(w, r)
+}
+
+// Schema describes T in the OpenAPI document, for a route that reads or writes its body itself.
+func Schema[T any](a *API) *huma.Schema {
+	return a.huma.OpenAPI().Components.Schemas.Schema(reflect.TypeFor[T](), true, "")
+}
+
+// Public stands in for the roles of a route that anyone may call, without a token.
+var Public []auth.Role
+
+type callerKey struct{}
+
+// Route serves op to callers with one of the roles, who are checked before the body is read. An error from handle that
+// is not a Problem is a store's: it is logged, and the caller is told to try again.
+func Route[I, O any](a *API, op huma.Operation, roles []auth.Role, handle func(context.Context, auth.Identity, *I) (*O, error)) {
+	op.Middlewares = huma.Middlewares{func(ctx huma.Context, next func(huma.Context)) {
+		start := time.Now()
+		if who, problem := a.admit(ctx, roles); problem != nil {
+			_ = huma.WriteErr(a.huma, ctx, problem.Status, problem.Detail)
+		} else {
+			ctx = huma.WithValue(ctx, callerKey{}, who)
+			next(ctx)
+		}
+		requests.WithLabelValues(op.OperationID, fmt.Sprint(ctx.Status())).Observe(time.Since(start).Seconds())
+	}}
+	if roles != nil {
+		op.Security = []map[string][]string{{"token": {}}}
+		op.Description = strings.TrimSpace(fmt.Sprintf("%s Roles: %v.", op.Description, roles))
+	}
+	huma.Register(a.huma, op, func(ctx context.Context, in *I) (*O, error) {
+		out, err := handle(ctx, ctx.Value(callerKey{}).(auth.Identity), in)
+		if _, isProblem := errors.AsType[*Problem](err); err == nil || isProblem {
+			return out, err
+		}
+		if ctx.Err() == nil {
+			slog.Error("a call failed", "operation", op.OperationID, "error", err)
+		}
+		return nil, Unavailable("a store failed, and the server's log says why")
+	})
+}
+
+// Unavailable makes a 503 that asks the caller to send the same call again.
+func Unavailable(cause string) error {
+	return huma.ErrorWithHeaders(Fail(http.StatusServiceUnavailable, cause+"; it is safe to try again"), http.Header{"Retry-After": {"1"}})
+}
+
+func (a *API) admit(ctx huma.Context, roles []auth.Role) (auth.Identity, *Problem) {
+	if roles == nil {
+		return auth.Identity{}, nil
+	}
+	who, err := auth.Identity{}, errors.New("send a token as Authorization: Bearer TOKEN")
+	if scheme, token, _ := strings.Cut(ctx.Header("Authorization"), " "); strings.EqualFold(scheme, "Bearer") {
+		who, err = a.tokens.Verify(ctx.Context(), strings.TrimSpace(token))
+	}
+	switch {
+	case errors.Is(err, auth.ErrUnavailable):
+		return who, Fail(http.StatusServiceUnavailable, auth.ErrUnavailable.Error())
+	case err != nil:
+		ctx.SetHeader("WWW-Authenticate", "Bearer")
+		return who, Fail(http.StatusUnauthorized, err.Error())
+	case !slices.Contains(roles, who.Role):
+		return who, Fail(http.StatusForbidden, fmt.Sprintf("this call is for the roles %v, not %s", roles, who.Role))
+	}
+	return who, nil
+}

@@ -1,0 +1,77 @@
+package api
+
+import (
+	"encoding/json"
+	"net/http"
+	"strings"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"tiffin/internal/wire"
+)
+
+// A Problem is an RFC 9457 error.
+type Problem struct {
+	Status int         `json:"status"`
+	Title  string      `json:"title"`
+	Code   string      `json:"code" doc:"Stable: programs should branch on this."`
+	Detail string      `json:"detail" doc:"The cause, for a person."`
+	Order  *wire.Order `json:"order,omitempty" doc:"With a 409 about an order: the order as it is."`
+}
+
+var codes = map[int]string{
+	http.StatusBadRequest:            "malformed",
+	http.StatusUnauthorized:          "unauthorized",
+	http.StatusForbidden:             "forbidden",
+	http.StatusNotFound:              "not_found",
+	http.StatusMethodNotAllowed:      "method_not_allowed",
+	http.StatusRequestTimeout:        "timeout",
+	http.StatusRequestEntityTooLarge: "too_large",
+	http.StatusUnprocessableEntity:   "invalid",
+	http.StatusServiceUnavailable:    "unavailable",
+}
+
+// Fail makes the problem that goes with an HTTP status.
+func Fail(status int, detail string) *Problem {
+	code, ok := codes[status]
+	if !ok {
+		code = "internal"
+	}
+	return &Problem{Status: status, Title: http.StatusText(status), Code: code, Detail: detail}
+}
+
+// Conflict makes a 409, whose code says of which kind.
+func Conflict(code, detail string) *Problem {
+	p := Fail(http.StatusConflict, detail)
+	p.Code = code
+	return p
+}
+
+func (p *Problem) Error() string { return p.Detail }
+
+// GetStatus tells huma the status.
+func (p *Problem) GetStatus() int { return p.Status }
+
+// ContentType tells huma the media type.
+func (p *Problem) ContentType(string) string { return "application/problem+json" }
+
+// ServeHTTP answers with the problem.
+func (p *Problem) ServeHTTP(w http.ResponseWriter, _ *http.Request) {
+	w.Header().Set("Content-Type", p.ContentType(""))
+	w.WriteHeader(p.Status)
+	_ = json.NewEncoder(w).Encode(p) // a client that has gone needs no answer
+}
+
+// huma's own errors, about parameters and bodies, become problems too.
+func init() {
+	huma.NewError = func(status int, detail string, errs ...error) huma.StatusError {
+		const mostCauses = 10
+		causes := []string{detail}
+		for _, err := range errs[:min(len(errs), mostCauses)] {
+			if d, ok := err.(huma.ErrorDetailer); ok {
+				causes = append(causes, d.ErrorDetail().Location+": "+d.ErrorDetail().Message)
+			}
+		}
+		return Fail(status, strings.Join(causes, "; "))
+	}
+}

@@ -1,0 +1,40 @@
+// Package auth turns tokens into identities, and says what each identity may do.
+package auth
+
+import (
+	"time"
+
+	"tiffin/internal/wire"
+)
+
+// A Role is the kind of caller.
+type Role string
+
+// The roles.
+const (
+	Rider      Role = "rider"
+	Customer   Role = "customer"
+	Restaurant Role = "restaurant"
+	Agent      Role = "agent"
+	Service    Role = "service"
+)
+
+// Roles lists every role.
+var Roles = []Role{Rider, Customer, Restaurant, Agent, Service}
+
+// An Identity is who a token names. Ids are unique only within a role: rider "7" is not customer "7".
+type Identity struct {
+	Role    Role
+	ID      string
+	Expires time.Time
+}
+
+// ActsFor reports whether the caller is the one named, or the operator's backend, which acts for everyone.
+func (i Identity) ActsFor(role Role, id string) bool {
+	return i.Role == Service || i.Role == role && i.ID == id
+}
+
+// Sees reports whether the caller is a party to the order, or staff.
+func (i Identity) Sees(o wire.Order) bool {
+	return i.Role == Agent || i.ActsFor(Customer, o.Customer) || i.ActsFor(Rider, o.Rider) || i.ActsFor(Restaurant, o.Restaurant)
+}

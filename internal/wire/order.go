@@ -1,0 +1,55 @@
+package wire
+
+// A State is how far an order has come.
+type State string
+
+// The states.
+const (
+	Placed    State = "PLACED"
+	Paid      State = "PAID"
+	Accepted  State = "ACCEPTED"
+	Ready     State = "READY"
+	PickedUp  State = "PICKED_UP"
+	Delivered State = "DELIVERED"
+	Rejected  State = "REJECTED"
+	Cancelled State = "CANCELLED"
+)
+
+// Open reports whether an order in this state can still change.
+func (s State) Open() bool { return s != Delivered && s != Rejected && s != Cancelled }
+
+// An Order is one delivery, at one version.
+type Order struct {
+	ID         string `json:"id"`
+	State      State  `json:"state" enum:"PLACED,PAID,ACCEPTED,READY,PICKED_UP,DELIVERED,REJECTED,CANCELLED"`
+	Version    int64  `json:"version" doc:"Starts at 1 and rises by one with each change."`
+	Customer   string `json:"customer"`
+	Restaurant string `json:"restaurant,omitempty"`
+	Rider      string `json:"rider,omitempty"`
+	Pickup     Place  `json:"pickup"`
+	Dropoff    Place  `json:"dropoff"`
+	ReadyAt    int64  `json:"ready_at,omitempty" doc:"When the food is expected to be ready."`
+	AssignedAt int64  `json:"assigned_at,omitempty" doc:"When the rider got the order."`
+	TrackURL   string `json:"track_url,omitempty" doc:"Opens the order with no login. Not shown to the rider or the restaurant."`
+}
+
+// approach is how long before an assignment a position may have been taken and still be shown: 15 minutes.
+const approach = 15 * 60 * 1000
+
+// Carrier is the rider whose positions the order's watchers see, or "" if they see none.
+func (o Order) Carrier() string {
+	if !o.State.Open() {
+		return ""
+	}
+	return o.Rider
+}
+
+// ShownFrom is the time of the earliest position that the order's watchers may see. Anything older, be it where
+// yesterday's shift ended or a backlog from other deliveries, is none of their business.
+func (o Order) ShownFrom() int64 { return o.AssignedAt - approach }
+
+// A Change is what one transaction did: the order and the riders that it touched, as they then stood.
+type Change struct {
+	Order  *Order  `json:"order,omitempty"`
+	Riders []Rider `json:"riders,omitempty"`
+}

@@ -1,0 +1,70 @@
+package wire
+
+// A Verdict is what became of a fix. The numbers are stored: only ever add to the end.
+type Verdict uint8
+
+// The verdicts.
+const (
+	Live      Verdict = iota + 1 // sound, and the rider's new position
+	Late                         // sound, but not newer than the position
+	Duplicate                    // the same ts again
+	Suspect                      // kept in history, never shown
+	Refused                      // not kept
+)
+
+var verdicts = [...]string{Live: "live", Late: "late", Duplicate: "duplicate", Suspect: "suspect", Refused: "refused"}
+
+func (v Verdict) String() string { return verdicts[v] }
+
+// MarshalText gives the verdict's name.
+func (v Verdict) MarshalText() ([]byte, error) { return []byte(v.String()), nil }
+
+// A Reason says why a fix is suspect or refused. The numbers are stored: only ever add to the end.
+type Reason uint8
+
+// The reasons.
+const (
+	TooFast Reason = iota + 1
+	TooCoarse
+	NotJSON
+	NotAFix
+	TooMany
+	NoTime
+	NoPlace
+	NoSignal
+	OffTheMap
+	Seconds
+	Future
+	TooOld
+	OffShift
+	WrongTopic
+)
+
+// Each text is a stable code, a colon, and words for a person. None needs escaping in JSON, XML or CSV.
+var reasons = [...]string{
+	TooFast:    "too_fast: reaching it needs an impossible speed",
+	TooCoarse:  "too_coarse: its accuracy is worse than 200 m",
+	NotJSON:    "not_json: the message is not valid JSON",
+	NotAFix:    "not_a_fix: a fix is an object in which ts lat lon acc speed and bearing are numbers",
+	TooMany:    "too_many: a message may hold at most 50000 fixes",
+	NoTime:     "no_time: ts is missing",
+	NoPlace:    "no_place: lat or lon is missing",
+	NoSignal:   "no_signal: invalid because lat and lon are both 0",
+	OffTheMap:  "off_the_map: invalid because lat is beyond 85.05112878 or lon beyond 180 degrees",
+	Seconds:    "seconds: ts looks like seconds but must be epoch milliseconds",
+	Future:     "future: ts is over 2 minutes in the future; check the clock and that ts is in milliseconds",
+	TooOld:     "too_old: ts is over 7 days old; check the clock and that ts is in milliseconds",
+	OffShift:   "off_shift: it was not taken during a shift",
+	WrongTopic: "wrong_topic: a rider may publish only to riders/{their id}/fix",
+}
+
+func (r Reason) String() string { return reasons[r] }
+
+// MarshalText gives the reason's code and words.
+func (r Reason) MarshalText() ([]byte, error) { return []byte(r.String()), nil }
+
+// A Result is a verdict, with its reason if it has one.
+type Result struct {
+	Verdict Verdict `json:"verdict" enum:"live,late,duplicate,suspect,refused"`
+	Reason  Reason  `json:"reason,omitempty" doc:"For suspect and refused: a stable code, a colon, and the cause in words."`
+}

@@ -1,0 +1,84 @@
+// Package history streams a rider's past fixes, in the format that the caller's tools read.
+package history
+
+import (
+	"bufio"
+	"context"
+	"io"
+	"iter"
+	"log/slog"
+	"net/http"
+	"time"
+
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/danielgtaylor/huma/v2/adapters/humago"
+
+	"tiffin/internal/api"
+	"tiffin/internal/auth"
+	"tiffin/internal/journal"
+	"tiffin/internal/wire"
+)
+
+type input struct {
+	ID     api.ID     `path:"id"`
+	From   api.Millis `query:"from" doc:"The earliest ts to include. Without it, history starts at the beginning."`
+	To     api.Millis `query:"to" default:"9007199254740991" doc:"The latest ts to include."`
+	Format string     `query:"format" default:"jsonl" enum:"jsonl,gpx,geojson,csv"`
+}
+
+// Serve adds the history route.
+func Serve(a *api.API, j journal.Journal) {
+	content := map[string]*huma.MediaType{}
+	for _, f := range formats {
+		content[f.mediaType] = &huma.MediaType{}
+	}
+	api.Route(a, huma.Operation{
+		OperationID: "get-history", Method: http.MethodGet, Path: "/v1/riders/{id}/history", Summary: "A rider's fixes, in order of ts",
+		Responses: map[string]*huma.Response{
+			"200":     {Description: "Each fix with its verdict.", Content: content},
+			"default": {Description: "Error", Content: map[string]*huma.MediaType{"application/problem+json": {Schema: api.Schema[api.Problem](a)}}},
+		},
+	}, api.Staff, func(ctx context.Context, _ auth.Identity, in *input) (*huma.StreamResponse, error) {
+		if in.From > in.To {
+			return nil, api.Fail(http.StatusUnprocessableEntity, "from is after to")
+		}
+		return &huma.StreamResponse{Body: func(call huma.Context) {
+			f := formats[in.Format]
+			call.SetHeader("Content-Type", f.mediaType)
+			call.SetStatus(http.StatusOK)
+			_, w := humago.Unwrap(call)
+			if err := f.write(impatient{w}, string(in.ID), j.History(ctx, string(in.ID), int64(in.From), int64(in.To))); err != nil {
+				slog.Warn("a history was cut short", "error", err)
+				panic(http.ErrAbortHandler) // a broken connection tells the caller that this is not the whole
+			}
+		}}, nil
+	})
+}
+
+func (f format) write(to io.Writer, rider string, entries iter.Seq2[wire.Entry, error]) error {
+	w := bufio.NewWriterSize(to, 64<<10)
+	pending, separator := f.head(rider), ""
+	for e, err := range entries {
+		if err != nil {
+			return err
+		}
+		if _, err := w.Write(f.entry(append(append(w.AvailableBuffer(), pending...), separator...), e)); err != nil {
+			return err
+		}
+		pending, separator = "", f.separator
+	}
+	if _, err := w.WriteString(pending + f.foot); err != nil {
+		return err
+	}
+	return w.Flush()
+}
+
+// impatient gives up on a caller who has stopped reading, however long the whole answer takes.
+type impatient struct{ w http.ResponseWriter }
+
+func (i impatient) Write(b []byte) (int, error) {
+	if err := http.NewResponseController(i.w).SetWriteDeadline(time.Now().Add(time.Minute)); err != nil {
+		return 0, err
+	}
+	return i.w.Write(b)
+}

@@ -1,0 +1,231 @@
+package journal
+
+import (
+	"context"
+	"database/sql"
+	"embed"
+	"errors"
+	"fmt"
+	"log/slog"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+
+	"tiffin/internal/database"
+	"tiffin/internal/wire"
+)
+
+//go:embed migrations
+var migrations embed.FS
+
+const (
+	maxPending = 64 << 20 // bytes that may wait for the disk: about 1.4 million fixes
+	batchSize  = 32 << 10 // reading one fix loads its whole batch, so they are kept small
+
+	linger     = 50 * time.Millisecond // how long fixes that nobody waits for gather
+	retryAfter = 200 * time.Millisecond
+	// A commit costs as much CPU as a dozen fixes, so while many wait on each, commits are spaced out.
+	pausePerWaiter = 100 * time.Microsecond
+	maxPause       = 10 * time.Millisecond
+)
+
+var (
+	commitSeconds = promauto.NewHistogram(prometheus.HistogramOpts{
+		Name: "tiffin_journal_commit_seconds", Help: "Time to write and sync one group commit.",
+		Buckets: prometheus.ExponentialBuckets(0.00025, 2, 14),
+	})
+	commitFailures = promauto.NewCounter(prometheus.CounterOpts{
+		Name: "tiffin_journal_failures_total", Help: "Group commits that failed, and will be tried again.",
+	})
+	pendingBytes = promauto.NewGauge(prometheus.GaugeOpts{
+		Name: "tiffin_journal_pending_bytes", Help: "Fixes that waited for the disk when the last commit ended.",
+	})
+	turnedAway = promauto.NewCounter(prometheus.CounterOpts{
+		Name: "tiffin_journal_dropped_fixes_total", Help: "Fixes that found the journal's buffer full. None was acknowledged.",
+	})
+
+	errClosed = errors.New("the journal is closed")
+)
+
+// SQLite is the embedded Journal.
+type SQLite struct {
+	db    *database.DB
+	index *index
+
+	mu      sync.Mutex
+	next    group // what the next commit will write
+	pending int   // bytes in next and in the commit under way
+	err     error
+	closed  bool
+
+	filled, awaited chan struct{} // next has got its first entry; its first waiter
+	stop            chan struct{}
+	stopped         chan error
+}
+
+// A group is what one commit writes, and who waits for it.
+type group struct {
+	batches [][]byte
+	waiters []func()
+}
+
+// OpenSQLite opens or creates the journal at path.
+func OpenSQLite(ctx context.Context, path string) (*SQLite, error) {
+	db, err := database.OpenSQLite(ctx, path, migrations)
+	if err != nil {
+		return nil, err
+	}
+	j := &SQLite{
+		db: db, filled: make(chan struct{}, 1), awaited: make(chan struct{}, 1),
+		stop: make(chan struct{}), stopped: make(chan error, 1),
+	}
+	if j.index, err = loadIndex(ctx, db); err != nil {
+		return nil, errors.Join(fmt.Errorf("reading %s: %w", path, err), db.Close())
+	}
+	go func() { j.stopped <- j.run() }()
+	return j, nil
+}
+
+// Append implements Journal.
+func (j *SQLite) Append(rider string, entries []wire.Entry, durable func()) error {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if j.closed {
+		return errClosed
+	}
+	if j.pending > maxPending {
+		turnedAway.Add(float64(len(entries)))
+		return ErrBehind
+	}
+	g := &j.next
+	if len(g.batches) == 0 {
+		signal(j.filled)
+	}
+	for run := range slices.Chunk(entries, maxRun) {
+		if n := len(g.batches); n == 0 || len(g.batches[n-1]) >= batchSize {
+			g.batches = append(g.batches, buffers.Get().([]byte))
+		}
+		batch := &g.batches[len(g.batches)-1]
+		before := len(*batch)
+		*batch = appendRun(*batch, rider, run)
+		j.pending += len(*batch) - before
+	}
+	if durable != nil {
+		if g.waiters = append(g.waiters, durable); len(g.waiters) == 1 {
+			signal(j.awaited)
+		}
+	}
+	return nil
+}
+
+var buffers = sync.Pool{New: func() any { return make([]byte, 0, batchSize+1024) }}
+
+func signal(c chan<- struct{}) {
+	select {
+	case c <- struct{}{}:
+	default:
+	}
+}
+
+// run commits one group after another, until the journal is closed and has written all it was given.
+func (j *SQLite) run() error {
+	for {
+		select {
+		case <-j.filled:
+			select {
+			case <-j.awaited:
+			case <-time.After(linger):
+			case <-j.stop:
+			}
+		case <-j.stop:
+		}
+		j.mu.Lock()
+		g, last := j.next, j.closed
+		j.next = group{waiters: make([]func(), 0, len(g.waiters))}
+		j.mu.Unlock()
+		if err := j.commitUntilDurable(g.batches); err != nil {
+			return err
+		}
+		for _, durable := range g.waiters {
+			durable()
+		}
+		if last {
+			return nil
+		}
+		if len(g.waiters) > 1 {
+			time.Sleep(min(maxPause, time.Duration(len(g.waiters))*pausePerWaiter))
+		}
+	}
+}
+
+// commitUntilDurable gives up only if the journal is closed while its disk is failing.
+func (j *SQLite) commitUntilDurable(batches [][]byte) error {
+	for len(batches) > 0 {
+		err := j.commit(batches)
+		j.mu.Lock()
+		was, last := j.err, j.closed
+		if j.err = err; err == nil {
+			for _, batch := range batches {
+				j.pending -= len(batch)
+				buffers.Put(batch[:0]) //nolint:staticcheck // one small allocation for each commit
+			}
+		}
+		pendingBytes.Set(float64(j.pending))
+		j.mu.Unlock()
+		switch {
+		case err == nil:
+			if was != nil {
+				slog.Info("the journal can be written again")
+			}
+			return nil
+		case last:
+			return fmt.Errorf("fixes that were never acknowledged could not be written: %w", err)
+		case was == nil:
+			slog.Error("the journal cannot be written, so acknowledgements have stopped; is the disk full?", "error", err)
+		}
+		commitFailures.Inc()
+		time.Sleep(retryAfter)
+	}
+	return nil
+}
+
+func (j *SQLite) commit(batches [][]byte) error {
+	defer prometheus.NewTimer(commitSeconds).ObserveDuration()
+	filing := j.index.due(batches)
+	err := j.db.Write(context.Background(), func(tx *sql.Tx) error {
+		for i, batch := range batches {
+			// REPLACE, because a commit that reported failure may have reached the disk.
+			if _, err := tx.Exec(`REPLACE INTO batches (seq, data) VALUES ($1, $2)`, j.index.seq+1+int64(i), batch); err != nil {
+				return err
+			}
+		}
+		return file(tx, filing)
+	})
+	if err != nil {
+		return err
+	}
+	j.index.filed(filing)
+	for _, batch := range batches {
+		err = errors.Join(err, j.index.add(batch))
+	}
+	return err
+}
+
+// Err implements Journal.
+func (j *SQLite) Err() error {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	return j.err
+}
+
+// Close writes what is waiting, and closes the file.
+func (j *SQLite) Close() error {
+	j.mu.Lock()
+	j.closed = true
+	j.mu.Unlock()
+	close(j.stop)
+	return errors.Join(<-j.stopped, j.db.Close())
+}

@@ -1,0 +1,105 @@
+package ordersvc
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"net/http"
+	"time"
+
+	"tiffin/internal/api"
+	"tiffin/internal/auth"
+	"tiffin/internal/database"
+	"tiffin/internal/wire"
+)
+
+// An Event asks for one move of an order.
+type Event struct {
+	ID      string     `json:"id" minLength:"1" maxLength:"128" doc:"Chosen by the caller. Sent again for this order, it gets its first answer."`
+	Type    string     `json:"type" enum:"accept,reject,ready,pickup,deliver,assign,unassign,cancel"`
+	Rider   api.ID     `json:"rider,omitempty" doc:"For assign."`
+	Version *int64     `json:"version,omitempty" doc:"Refuse the event as stale unless the order is at this version."`
+	At      api.Millis `json:"at,omitempty" doc:"When it happened, if not now: up to 7 days back."`
+}
+
+// errNoOrder is also the answer about somebody else's order, so that ids can't be probed.
+var errNoOrder = api.Fail(http.StatusNotFound, "you have no order with this id")
+
+// Apply makes a move and returns the order. A refusal is a 409 problem that holds the order as it is.
+func (s *Service) Apply(ctx context.Context, who auth.Identity, id string, e Event) (wire.Order, error) {
+	var a answer
+	err := s.write(ctx, func(tx *sql.Tx) error {
+		// An event id belongs to its sender: nobody can use up another's, or read another's answer.
+		err := tx.QueryRowContext(ctx, `SELECT answer, refusal, cause FROM events WHERE order_id = $1 AND role = $2 AND actor = $3 AND id = $4`,
+			id, who.Role, who.ID, e.ID).Scan(database.JSON{Of: &a.order}, &a.refusal, &a.cause)
+		if errors.Is(err, sql.ErrNoRows) {
+			a, err = applyNew(ctx, tx, who, id, e)
+		}
+		return err
+	})
+	if err == nil && a.refusal != "" {
+		problem := api.Conflict(a.refusal, a.cause)
+		problem.Order = &a.order
+		err = problem
+	}
+	return a.order, err
+}
+
+func applyNew(ctx context.Context, tx *sql.Tx, who auth.Identity, id string, e Event) (a answer, err error) {
+	o, err := getOrder(ctx, tx, id)
+	m, now := moves[e.Type], time.Now().UnixMilli()
+	switch {
+	case err != nil:
+		return a, err
+	case o.Version == 0 || !who.Sees(o):
+		return a, errNoOrder
+	case !m.ownedBy(who.Role):
+		return a, api.Fail(http.StatusForbidden, fmt.Sprintf("%s is for the roles %v, not %s", e.Type, m.by, who.Role))
+	case m.rider == setsRider && e.Rider == "":
+		return a, api.Fail(http.StatusUnprocessableEntity, e.Type+" needs a rider")
+	}
+	at, err := statedTime(int64(e.At), now)
+	if err != nil {
+		return a, err
+	}
+	if a = m.apply(o, e, now); a.refusal == "" {
+		if err := saveOrder(ctx, tx, a.order, o.Rider); err != nil {
+			return a, err
+		}
+	}
+	return a, record(ctx, tx, who, e, at, a)
+}
+
+func record(ctx context.Context, tx *sql.Tx, who auth.Identity, e Event, at int64, a answer) error {
+	_, err := tx.ExecContext(ctx, `INSERT INTO events (order_id, role, actor, id, type, at, version, answer, refusal, cause)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)`,
+		a.order.ID, who.Role, who.ID, e.ID, e.Type, at, a.order.Version, database.JSON{Of: a.order}, a.refusal, a.cause)
+	return err
+}
+
+// A Step is one move in an order's timeline.
+type Step struct {
+	ID      string     `json:"id,omitempty" doc:"The event's id."`
+	Type    string     `json:"type" doc:"import, or the event's type."`
+	At      int64      `json:"at"`
+	Role    auth.Role  `json:"role"`
+	By      string     `json:"by"`
+	Version int64      `json:"version"`
+	State   wire.State `json:"state"`
+	Rider   string     `json:"rider,omitempty"`
+}
+
+// Timeline returns the moves that an order has made, first to last.
+func (s *Service) Timeline(ctx context.Context, id string) ([]Step, error) {
+	steps, err := database.All(ctx, s.db, func(row database.Row) (step Step, err error) {
+		var o wire.Order
+		err = row.Scan(&step.ID, &step.Type, &step.At, &step.Role, &step.By, database.JSON{Of: &o})
+		step.Version, step.State, step.Rider = o.Version, o.State, o.Rider
+		return step, err
+	}, `SELECT id, type, at, role, actor, answer FROM events WHERE order_id = $1 AND refusal = '' ORDER BY version`, id)
+	if err == nil && len(steps) == 0 {
+		err = errNoOrder
+	}
+	return steps, err
+}

@@ -1,0 +1,64 @@
+package ordersvc
+
+import (
+	"context"
+	"database/sql"
+	"net/http"
+	"time"
+
+	"tiffin/internal/api"
+	"tiffin/internal/auth"
+	"tiffin/internal/database"
+	"tiffin/internal/wire"
+)
+
+// An Import is an order that the operator's own system took, and was paid for.
+type Import struct {
+	Customer   api.ID     `json:"customer" minLength:"1"`
+	Restaurant api.ID     `json:"restaurant,omitempty" doc:"Lets that restaurant see the order and mark it ready."`
+	Rider      api.ID     `json:"rider,omitempty"`
+	Pickup     wire.Place `json:"pickup"`
+	Dropoff    wire.Place `json:"dropoff"`
+	ReadyAt    api.Millis `json:"ready_at,omitempty" minimum:"0"`
+}
+
+// Import creates an order, or returns the one that the same import created before, as it is now.
+func (s *Service) Import(ctx context.Context, who auth.Identity, id string, in Import) (o wire.Order, created bool, err error) {
+	if in.Pickup == (wire.Place{}) || in.Dropoff == (wire.Place{}) {
+		return o, false, api.Fail(http.StatusUnprocessableEntity, "pickup or dropoff is at 0, 0, which is what a failed address lookup gives")
+	}
+	now := time.Now().UnixMilli()
+	asked := wire.Order{
+		ID: id, State: wire.Accepted, Version: 1, Customer: string(in.Customer), Restaurant: string(in.Restaurant),
+		Rider: string(in.Rider), Pickup: in.Pickup, Dropoff: in.Dropoff, ReadyAt: int64(in.ReadyAt),
+	}
+	if asked.Rider != "" {
+		asked.AssignedAt = now
+	}
+	err = s.write(ctx, func(tx *sql.Tx) (err error) {
+		if o, err = getOrder(ctx, tx, id); err != nil {
+			return err
+		}
+		if o.Version > 0 {
+			return checkRepeat(ctx, tx, o, asked)
+		}
+		o, created = asked, true
+		if err := saveOrder(ctx, tx, o, ""); err != nil {
+			return err
+		}
+		return record(ctx, tx, who, Event{Type: "import"}, now, answer{order: o})
+	})
+	return o, created, err
+}
+
+// checkRepeat refuses an import that differs from the one that created o: answering 200 would lose an order.
+func checkRepeat(ctx context.Context, tx *sql.Tx, o, asked wire.Order) error {
+	var first wire.Order
+	err := tx.QueryRowContext(ctx, `SELECT answer FROM events WHERE order_id = $1 AND type = 'import'`, o.ID).Scan(database.JSON{Of: &first})
+	if asked.AssignedAt = first.AssignedAt; err != nil || asked == first {
+		return err
+	}
+	problem := api.Conflict("exists", "an order with this id was imported with other details")
+	problem.Order = &o
+	return problem
+}

@@ -1,0 +1,49 @@
+-- +goose Up
+
+-- shifts is a JSON array of {"start", "end"?}, as far back as a backlog can reach.
+CREATE TABLE riders (
+    id       TEXT PRIMARY KEY,
+    version  BIGINT NOT NULL,
+    on_shift BOOLEAN NOT NULL,
+    shifts   TEXT NOT NULL
+);
+
+-- An empty restaurant or rider, and a time of 0, mean none.
+CREATE TABLE orders (
+    id          TEXT PRIMARY KEY,
+    state       TEXT NOT NULL,
+    version     BIGINT NOT NULL,
+    customer    TEXT NOT NULL,
+    restaurant  TEXT NOT NULL,
+    rider       TEXT NOT NULL,
+    pickup_lat  DOUBLE PRECISION NOT NULL,
+    pickup_lon  DOUBLE PRECISION NOT NULL,
+    dropoff_lat DOUBLE PRECISION NOT NULL,
+    dropoff_lon DOUBLE PRECISION NOT NULL,
+    ready_at    BIGINT NOT NULL,
+    assigned_at BIGINT NOT NULL,
+    is_open     BOOLEAN NOT NULL
+);
+CREATE INDEX open_orders_by_rider ON orders (rider) WHERE is_open;
+CREATE INDEX open_orders_by_restaurant ON orders (restaurant) WHERE is_open;
+
+-- Every event with its first answer: the order's JSON, and the code and cause if it was refused.
+CREATE TABLE events (
+    order_id TEXT NOT NULL REFERENCES orders (id),
+    role     TEXT NOT NULL,
+    actor    TEXT NOT NULL,
+    id       TEXT NOT NULL,
+    type     TEXT NOT NULL,
+    at       BIGINT NOT NULL,
+    version  BIGINT NOT NULL,
+    answer   TEXT NOT NULL,
+    refusal  TEXT NOT NULL,
+    cause    TEXT NOT NULL,
+    PRIMARY KEY (order_id, role, actor, id)
+);
+
+-- Changes, as JSON, that may not have reached their listeners. AUTOINCREMENT never reuses an id.
+CREATE TABLE outbox (
+    id     INTEGER PRIMARY KEY AUTOINCREMENT,
+    change TEXT NOT NULL
+);

@@ -1,0 +1,66 @@
+package ordersvc
+
+import (
+	"context"
+	"database/sql"
+	"slices"
+	"time"
+
+	"tiffin/internal/api"
+	"tiffin/internal/wire"
+)
+
+// SetShift starts or ends a rider's shift at a time, 0 meaning now. It creates a rider who is new.
+func (s *Service) SetShift(ctx context.Context, id string, on bool, at int64) (rider wire.Rider, err error) {
+	now := time.Now().UnixMilli()
+	if at, err = statedTime(at, now); err != nil {
+		return rider, err
+	}
+	err = s.write(ctx, func(tx *sql.Tx) (err error) {
+		if rider, err = getRider(ctx, tx, id); err != nil {
+			return err
+		}
+		shifts := slices.DeleteFunc(slices.Clone(rider.Shifts), func(s wire.Shift) bool {
+			return s.End != 0 && s.End+wire.ShiftGrace < now-wire.MaxAge
+		})
+		if on {
+			shifts = startShift(shifts, at)
+		} else if shifts, err = endShift(shifts, at); err != nil {
+			return err
+		}
+		if rider.Version > 0 && slices.Equal(shifts, rider.Shifts) {
+			return nil
+		}
+		rider.Shifts = shifts
+		rider.Version++
+		if err := putRider(ctx, tx, rider); err != nil {
+			return err
+		}
+		return post(ctx, tx, wire.Change{Riders: []wire.Rider{rider}})
+	})
+	return rider, err
+}
+
+// startShift says that the rider has been at work since at. A break that the grace on both sides covers is no break,
+// which also bounds the list.
+func startShift(shifts []wire.Shift, at int64) []wire.Shift {
+	for n := len(shifts); n > 0 && (shifts[n-1].End == 0 || at <= shifts[n-1].End+2*wire.ShiftGrace); n-- {
+		at, shifts = min(at, shifts[n-1].Start), shifts[:n-1]
+	}
+	return append(shifts, wire.Shift{Start: at})
+}
+
+// endShift says that the rider has not been at work since at.
+func endShift(shifts []wire.Shift, at int64) ([]wire.Shift, error) {
+	if len(shifts) == 0 {
+		return shifts, nil
+	}
+	last := &shifts[len(shifts)-1]
+	if at < last.Start-wire.MaxAhead { // less than that may be a slow clock
+		return nil, api.Conflict("stale", "the rider's latest shift began after this time")
+	}
+	if last.End == 0 || at < last.End {
+		last.End = max(at, last.Start)
+	}
+	return shifts, nil
+}

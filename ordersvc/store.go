@@ -1,0 +1,116 @@
+package ordersvc
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+
+	"tiffin/internal/database"
+	"tiffin/internal/wire"
+)
+
+const orderColumns = `id, state, version, customer, restaurant, rider, pickup_lat, pickup_lon, dropoff_lat, dropoff_lon, ready_at, assigned_at`
+
+func orderFields(o *wire.Order) []any {
+	return []any{
+		&o.ID, &o.State, &o.Version, &o.Customer, &o.Restaurant, &o.Rider,
+		&o.Pickup.Lat, &o.Pickup.Lon, &o.Dropoff.Lat, &o.Dropoff.Lon, &o.ReadyAt, &o.AssignedAt,
+	}
+}
+
+func scanOrder(row database.Row) (o wire.Order, err error) {
+	err = row.Scan(orderFields(&o)...)
+	return o, err
+}
+
+// getOrder returns version 0 for an order that does not exist.
+func getOrder(ctx context.Context, q database.Querier, id string) (wire.Order, error) {
+	o, err := scanOrder(q.QueryRowContext(ctx, `SELECT `+orderColumns+` FROM orders WHERE id = $1`, id))
+	if errors.Is(err, sql.ErrNoRows) {
+		return wire.Order{}, nil
+	}
+	return o, err
+}
+
+func putOrder(ctx context.Context, tx *sql.Tx, o wire.Order) error {
+	_, err := tx.ExecContext(ctx, `INSERT INTO orders (`+orderColumns+`, is_open)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13)
+		ON CONFLICT (id) DO UPDATE SET state = $2, version = $3, rider = $6, assigned_at = $12, is_open = $13`,
+		append(orderFields(&o), o.State.Open())...)
+	return err
+}
+
+// eachRider visits the riders that a condition picks. One query reads each with their orders, so the two agree.
+func eachRider(ctx context.Context, q database.Querier, visit func(wire.Rider), where string, args ...any) error {
+	var rider wire.Rider
+	err := database.Each(ctx, q, func(row database.Row) error {
+		var (
+			next  wire.Rider
+			order sql.NullString
+		)
+		if err := row.Scan(&next.ID, &next.Version, database.JSON{Of: &next.Shifts}, &order); err != nil {
+			return err
+		}
+		if next.ID != rider.ID {
+			if rider.ID != "" {
+				visit(rider)
+			}
+			rider = next
+		}
+		if order.Valid {
+			rider.Orders = append(rider.Orders, order.String)
+		}
+		return nil
+	}, `SELECT r.id, r.version, r.shifts, o.id FROM riders r LEFT JOIN orders o ON o.rider = r.id AND o.is_open
+		WHERE `+where+` ORDER BY r.id, o.assigned_at, o.id`, args...)
+	if err == nil && rider.ID != "" {
+		visit(rider)
+	}
+	return err
+}
+
+// getRider returns version 0 for a rider who does not exist.
+func getRider(ctx context.Context, q database.Querier, id string) (wire.Rider, error) {
+	rider := wire.Rider{ID: id}
+	err := eachRider(ctx, q, func(r wire.Rider) { rider = r }, `r.id = $1`, id)
+	return rider, err
+}
+
+func putRider(ctx context.Context, tx *sql.Tx, r wire.Rider) error {
+	_, err := tx.ExecContext(ctx, `INSERT INTO riders (id, version, on_shift, shifts) VALUES ($1, $2, $3, $4)
+		ON CONFLICT (id) DO UPDATE SET version = $2, on_shift = $3, shifts = $4`,
+		r.ID, r.Version, r.OnShift(), database.JSON{Of: r.Shifts})
+	return err
+}
+
+// touchRider raises a rider's version. One who is new, because an order named them first, starts off shift.
+func touchRider(ctx context.Context, tx *sql.Tx, id string) error {
+	_, err := tx.ExecContext(ctx, `INSERT INTO riders (id, version, on_shift, shifts) VALUES ($1, 1, FALSE, '[]')
+		ON CONFLICT (id) DO UPDATE SET version = riders.version + 1`, id)
+	return err
+}
+
+// Order returns an order; its version is 0 if there is none.
+func (s *Service) Order(ctx context.Context, id string) (wire.Order, error) {
+	return getOrder(ctx, s.db, id)
+}
+
+// CarriedBy returns a rider's open orders.
+func (s *Service) CarriedBy(ctx context.Context, rider string) ([]wire.Order, error) {
+	return database.All(ctx, s.db, scanOrder, `SELECT `+orderColumns+` FROM orders WHERE rider = $1 AND is_open ORDER BY assigned_at, id`, rider)
+}
+
+// CookedBy returns a restaurant's open orders.
+func (s *Service) CookedBy(ctx context.Context, restaurant string) ([]wire.Order, error) {
+	return database.All(ctx, s.db, scanOrder, `SELECT `+orderColumns+` FROM orders WHERE restaurant = $1 AND is_open ORDER BY id`, restaurant)
+}
+
+// Rider returns a rider; their version is 0 if there is none.
+func (s *Service) Rider(ctx context.Context, id string) (wire.Rider, error) {
+	return getRider(ctx, s.db, id)
+}
+
+// OnShift visits every rider who is on shift.
+func (s *Service) OnShift(ctx context.Context, visit func(wire.Rider)) error {
+	return eachRider(ctx, s.db, visit, `r.on_shift`)
+}

@@ -1,0 +1,102 @@
+package ingest
+
+import (
+	"bytes"
+	"math"
+
+	json "github.com/goccy/go-json"
+
+	"tiffin/internal/wire"
+)
+
+const maxFixes = 50_000 // in one message: two days of one fix every 4 s
+
+// A reading is a fix as it was sent. NaN is a member that was missing or null.
+type reading struct {
+	TS      float64 `json:"ts"` // some clients' clocks give fractions
+	Lat     float64 `json:"lat"`
+	Lon     float64 `json:"lon"`
+	Acc     float64 `json:"acc"`
+	Speed   float64 `json:"speed"`
+	Bearing float64 `json:"bearing"`
+}
+
+var blank = reading{math.NaN(), math.NaN(), math.NaN(), math.NaN(), math.NaN(), math.NaN()}
+
+// decode fills m.Entries with the message's fixes, those that are invalid already refused. It returns a reason if the
+// message as a whole can't be read.
+func (m *Message) decode(payload []byte, now int64) wire.Reason {
+	if payload = bytes.TrimLeft(payload, " \t\r\n"); len(payload) == 0 || payload[0] != '[' {
+		e := m.decodeFix(payload, now)
+		if e.Reason == wire.NotAFix && !json.Valid(payload) {
+			return wire.NotJSON
+		}
+		m.Entries = append(m.Entries, e)
+		return 0
+	}
+	// Elements of one byte count them first, so that a message past the limit costs little memory.
+	var count []skipped
+	if json.Unmarshal(payload, &count) != nil {
+		return wire.NotJSON
+	} else if len(count) > maxFixes {
+		return wire.TooMany
+	}
+	elements := make([]json.RawMessage, 0, len(count))
+	if json.Unmarshal(payload, &elements) != nil {
+		return wire.NotJSON
+	}
+	for _, element := range elements {
+		m.Entries = append(m.Entries, m.decodeFix(element, now))
+	}
+	return 0
+}
+
+type skipped struct{ _ byte }
+
+func (*skipped) UnmarshalJSON([]byte) error { return nil }
+
+func (m *Message) decodeFix(text []byte, now int64) wire.Entry {
+	m.reading = blank
+	if json.Unmarshal(text, &m.reading) != nil {
+		return refused(0, wire.NotAFix)
+	}
+	r := &m.reading
+	var ts int64
+	if !math.IsNaN(r.TS) {
+		ts = int64(max(0, min(r.TS, 1<<53)))
+	}
+	switch {
+	case math.IsNaN(r.TS):
+		return refused(ts, wire.NoTime)
+	case math.IsNaN(r.Lat) || math.IsNaN(r.Lon):
+		return refused(ts, wire.NoPlace)
+	case math.Abs(r.Lat) > wire.MaxLat || math.Abs(r.Lon) > 180:
+		return refused(ts, wire.OffTheMap)
+	case r.Lat == 0 && r.Lon == 0:
+		return refused(ts, wire.NoSignal)
+	case wire.InSeconds(ts):
+		return refused(ts, wire.Seconds)
+	case ts > now+wire.MaxAhead:
+		return refused(ts, wire.Future)
+	case ts < now-wire.MaxAge:
+		return refused(ts, wire.TooOld)
+	}
+	const worldWide, supersonic = 2e7, 1000
+	return wire.Entry{Fix: wire.Fix{
+		TS: ts, Place: wire.Place{Lat: r.Lat, Lon: r.Lon},
+		Acc: optional(min(r.Acc, worldWide), worldWide), Speed: optional(r.Speed, supersonic), Bearing: optional(r.Bearing, 360),
+	}}
+}
+
+// optional reads a missing or impossible value as unknown: iOS sends -1, and the place is still good.
+func optional(v, most float64) float32 {
+	if 0 <= v && v <= most {
+		return float32(v)
+	}
+	return wire.Unknown
+}
+
+// refused keeps no place: it may be where a rider is in their own time.
+func refused(ts int64, why wire.Reason) wire.Entry {
+	return wire.Entry{Fix: wire.Fix{TS: ts}, Result: wire.Result{Verdict: wire.Refused, Reason: why}}
+}

@@ -1,0 +1,132 @@
+package ingest
+
+import (
+	"math"
+	"slices"
+
+	"tiffin/internal/wire"
+)
+
+const (
+	topSpeed   = 55  // m/s, just under 200 km/h
+	coarsest   = 200 // metres of accuracy; wire.TooCoarse names this figure
+	assumedAcc = 20  // metres, for a fix that gives none
+	reanchorAt = 3   // so many fixes that agree with each other overrule the ones they contradict
+	memory     = 4   // fixes of each kind
+)
+
+// A trail is the few recent fixes that a rider's next is judged by, each list in the order they came. Live fixes and
+// backlog are kept apart, so that a flood of either can't push the other out.
+type trail struct {
+	live    []wire.Fix // the last is the rider's position
+	late    []wire.Fix
+	tooFast []wire.Fix
+	coarse  []wire.Fix
+}
+
+// judge gives a valid fix its verdict, and remembers it. For a repeat it returns the first copy, as that was judged.
+func (t *trail) judge(f wire.Fix) (e wire.Entry, repeat bool) {
+	if first, ok := t.recall(f.TS); ok {
+		return first, true
+	}
+	e.Fix = f
+	switch newest := len(t.live) == 0 || f.TS > t.live[len(t.live)-1].TS; {
+	case f.Acc > coarsest:
+		e.Result = tooCoarse
+		remember(&t.coarse, f)
+	case newest && t.admitLive(f):
+		e.Verdict = wire.Live
+		remember(&t.live, f)
+	case !newest && t.admitLate(f):
+		e.Verdict = wire.Late
+		remember(&t.late, f)
+	default:
+		e.Result = tooFast
+		remember(&t.tooFast, f)
+	}
+	return e, false
+}
+
+var (
+	tooFast   = wire.Result{Verdict: wire.Suspect, Reason: wire.TooFast}
+	tooCoarse = wire.Result{Verdict: wire.Suspect, Reason: wire.TooCoarse}
+)
+
+func (t *trail) recall(ts int64) (wire.Entry, bool) {
+	results := [...]wire.Result{{Verdict: wire.Live}, {Verdict: wire.Late}, tooFast, tooCoarse}
+	for kind, fixes := range [...][]wire.Fix{t.live, t.late, t.tooFast, t.coarse} {
+		for i := range fixes {
+			if fixes[i].TS == ts {
+				return wire.Entry{Fix: fixes[i], Result: results[kind]}, true
+			}
+		}
+	}
+	return wire.Entry{}, false
+}
+
+func remember(fixes *[]wire.Fix, f wire.Fix) {
+	if *fixes == nil {
+		*fixes = make([]wire.Fix, 0, memory)
+	} else if len(*fixes) == memory {
+		*fixes = (*fixes)[:copy(*fixes, (*fixes)[1:])]
+	}
+	*fixes = append(*fixes, f)
+}
+
+// admitLive checks f against every recent position, not just the last, so that a vague fix can't be the stepping
+// stone for a jump. If they are overruled, the rider re-anchors: the trail starts again from f.
+func (t *trail) admitLive(f wire.Fix) bool {
+	for _, witness := range slices.Backward(t.live) {
+		if agree(witness, f) {
+			continue
+		}
+		if !t.overrules(f, witness) {
+			return false
+		}
+		t.live = t.live[:0]
+		break
+	}
+	return true
+}
+
+// admitLate checks f against the sound fix that is nearest to it in time.
+func (t *trail) admitLate(f wire.Fix) bool {
+	witness := t.live[0]
+	for _, fixes := range [...][]wire.Fix{t.live, t.late} {
+		for _, other := range fixes {
+			if apart(other, f) < apart(witness, f) {
+				witness = other
+			}
+		}
+	}
+	return agree(witness, f) || t.overrules(f, witness)
+}
+
+// overrules reports whether enough suspect fixes side with f against the witness. Only those on f's side of the
+// witness in time count, so every fix that confirms a rider's position starts the count again.
+func (t *trail) overrules(f, witness wire.Fix) bool {
+	allies := 1
+	for _, other := range t.tooFast {
+		if (other.TS > witness.TS) == (f.TS > witness.TS) && agree(other, f) && !agree(other, witness) {
+			allies++
+		}
+	}
+	return allies >= reanchorAt
+}
+
+// agree reports whether one rider can have been at both fixes, each being as far off as its accuracy admits.
+func agree(a, b wire.Fix) bool {
+	reach := topSpeed*apart(a, b) + accuracy(a) + accuracy(b)
+	atMost := (math.Abs(a.Lat-b.Lat) + math.Abs(a.Lon-b.Lon)) * wire.MetresPerDegree // spares nearly every fix the trigonometry
+	return atMost <= reach || a.MetresTo(b.Place) <= reach
+}
+
+// apart is the seconds between two fixes.
+func apart(a, b wire.Fix) float64 { return math.Abs(float64(a.TS-b.TS)) / 1000 }
+
+func accuracy(f wire.Fix) float64 {
+	if f.Acc == wire.Unknown {
+		return assumedAcc
+	}
+	return float64(f.Acc)
+}

@@ -1,0 +1,106 @@
+package ingest
+
+import (
+	"cmp"
+	"slices"
+	"sync"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+
+	"tiffin/internal/wire"
+)
+
+var verdicts = func() (counters [wire.Refused + 1]prometheus.Counter) {
+	all := promauto.NewCounterVec(prometheus.CounterOpts{Name: "tiffin_fixes_total", Help: "Fixes, by verdict."}, []string{"verdict"})
+	for v := wire.Live; v <= wire.Refused; v++ {
+		counters[v] = all.WithLabelValues(v.String())
+	}
+	return counters
+}()
+
+// A Message is one payload's fixes, judged. Record stores them, and is the last use of it.
+type Message struct {
+	Entries    []wire.Entry // in the order sent
+	Unreadable wire.Reason  // if not 0, why there are none
+
+	track   *Track
+	kept    []wire.Entry
+	byTime  []int
+	reading reading
+}
+
+var messages = sync.Pool{New: func() any { return new(Message) }}
+
+// Judge gives each fix in payload its verdict, and moves the rider, for their watchers too, to the newest that is live.
+func (t *Track) Judge(payload []byte, now int64) *Message {
+	m := messages.Get().(*Message)
+	m.track, m.Entries, m.kept, m.byTime = t, m.Entries[:0], m.kept[:0], m.byTime[:0]
+	if m.Unreadable = m.decode(payload, now); m.Unreadable != 0 {
+		t.Refuse(m.Unreadable, now)
+		return m
+	}
+	// Fixes are judged in the order they were taken, so that the order they were sent in changes no verdict.
+	for i := range m.Entries {
+		m.byTime = append(m.byTime, i)
+	}
+	slices.SortStableFunc(m.byTime, func(a, b int) int { return cmp.Compare(m.Entries[a].Fix.TS, m.Entries[b].Fix.TS) })
+	var position *wire.Fix
+	t.mu.Lock()
+	t.heard = now
+	for _, i := range m.byTime {
+		e := &m.Entries[i]
+		m.judge(e)
+		verdicts[e.Verdict].Inc()
+		if e.Verdict == wire.Live {
+			position = &e.Fix
+		} else if e.Reason != 0 {
+			t.note(*e, now)
+		}
+	}
+	t.mu.Unlock()
+	if position != nil {
+		t.service.index.Move(t.id, *position)
+	}
+	return m
+}
+
+func (m *Message) judge(e *wire.Entry) {
+	if e.Verdict == wire.Refused {
+		return
+	}
+	if !m.track.rider.WorkedAt(e.Fix.TS) {
+		*e = refused(e.Fix.TS, wire.OffShift)
+		return
+	}
+	first, repeat := m.track.trail.judge(e.Fix)
+	if e.Result = first.Result; repeat {
+		e.Result = wire.Result{Verdict: wire.Duplicate}
+	}
+	// A repeat is journalled again, because its first copy may never become durable.
+	m.kept = append(m.kept, first)
+}
+
+// Fault is the reason for the first fix that was suspect or refused, or 0.
+func (m *Message) Fault() wire.Reason {
+	for i := range m.Entries {
+		if m.Entries[i].Reason != 0 {
+			return m.Entries[i].Reason
+		}
+	}
+	return m.Unreadable
+}
+
+// Record writes the fixes that are kept to the journal. Unless it returns an error, it calls durable (if not nil) once
+// every fix is refused or durable: perhaps at once, perhaps from another goroutine.
+func (m *Message) Record(durable func()) (err error) {
+	if len(m.kept) > 0 {
+		err = m.track.service.journal.Append(m.track.id, m.kept, durable)
+	} else if durable != nil {
+		durable()
+	}
+	if m.track = nil; cap(m.Entries) <= 256 { // a backlog's buffers are not worth keeping
+		messages.Put(m)
+	}
+	return err
+}

@@ -1,0 +1,109 @@
+package ingest
+
+import (
+	"context"
+	"math"
+	"net/http"
+	"time"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"tiffin/internal/api"
+	"tiffin/internal/auth"
+	"tiffin/internal/live"
+	"tiffin/internal/wire"
+)
+
+const (
+	maxBody     = 8 << 20
+	durableWait = 3 * time.Second // how long a call waits for the disk before it answers 503
+)
+
+// Serve adds the routes that take fixes, search for riders and explain them.
+func (s *Service) Serve(a *api.API) {
+	fix := api.Schema[wire.Fix](a)
+	api.Route(a, huma.Operation{
+		OperationID: "post-fixes", Method: http.MethodPost, Path: "/v1/riders/{id}/fixes", Summary: "Send a fix, or an array of them",
+		Description:  "200 means that every fix is refused or durable.",
+		MaxBodyBytes: maxBody, BodyReadTimeout: 2 * time.Minute, SkipValidateBody: true,
+		RequestBody: &huma.RequestBody{Required: true, Content: map[string]*huma.MediaType{
+			"application/json": {Schema: &huma.Schema{OneOf: []*huma.Schema{fix, {Type: huma.TypeArray, Items: fix}}}},
+		}},
+	}, []auth.Role{auth.Rider, auth.Service}, s.postFixes)
+	api.Route(a, huma.Operation{
+		OperationID: "find-riders", Method: http.MethodGet, Path: "/v1/riders", Summary: "The nearest fresh riders",
+	}, api.Staff, s.findRiders)
+	api.Route(a, huma.Operation{
+		OperationID: "diagnose-rider", Method: http.MethodGet, Path: "/v1/riders/{id}/diagnosis", Summary: "Why can't I see this rider?",
+	}, api.Staff, s.getDiagnosis)
+}
+
+type fixesInput struct {
+	ID      api.ID `path:"id"`
+	RawBody []byte `contentType:"application/json"`
+}
+
+// Results are a message's verdicts, in the order that its fixes were sent.
+type Results struct {
+	Results []wire.Result `json:"results" nullable:"false"`
+}
+
+func (s *Service) postFixes(ctx context.Context, who auth.Identity, in *fixesInput) (*api.Answer[Results], error) {
+	if err := api.OnlyFor(who, in.ID); err != nil {
+		return nil, err
+	}
+	track, err := s.Load(ctx, string(in.ID))
+	if err != nil {
+		return nil, err
+	}
+	m := track.Judge(in.RawBody, time.Now().UnixMilli())
+	switch m.Unreadable {
+	case wire.TooMany:
+		return nil, api.Fail(http.StatusRequestEntityTooLarge, m.Unreadable.String())
+	case wire.NotJSON:
+		return nil, api.Fail(http.StatusBadRequest, m.Unreadable.String())
+	}
+	results := make([]wire.Result, len(m.Entries))
+	for i, e := range m.Entries {
+		results[i] = e.Result
+	}
+	durable := make(chan struct{})
+	if m.Record(func() { close(durable) }) == nil {
+		select {
+		case <-durable:
+			return &api.Answer[Results]{Body: Results{results}}, nil
+		case <-time.After(durableWait):
+		case <-ctx.Done():
+		}
+	}
+	return nil, api.Unavailable("the fixes could not be stored")
+}
+
+type searchInput struct {
+	Lat    float64 `query:"lat" required:"true" minimum:"-90" maximum:"90"`
+	Lon    float64 `query:"lon" required:"true" minimum:"-180" maximum:"180"`
+	Radius float64 `query:"radius_m" default:"5000" minimum:"0" maximum:"20100000"`
+	Limit  int     `query:"limit" default:"20" minimum:"1" maximum:"10000"`
+	Status string  `query:"status" default:"free" enum:"free,on_shift"`
+}
+
+// Found are the riders that a search found, nearest first.
+type Found struct {
+	Riders []live.Nearby `json:"riders" nullable:"false"`
+}
+
+func (s *Service) findRiders(ctx context.Context, _ auth.Identity, in *searchInput) (*api.Answer[Found], error) {
+	if math.IsNaN(in.Lat + in.Lon + in.Radius) { // NaN passes every minimum and maximum
+		return nil, api.Fail(http.StatusUnprocessableEntity, "lat, lon and radius_m must be numbers")
+	}
+	riders, err := s.index.Nearest(ctx, live.Query{
+		Place: wire.Place{Lat: in.Lat, Lon: in.Lon}, Radius: in.Radius, Limit: in.Limit,
+		OnlyFree: in.Status == "free", Now: time.Now().UnixMilli(),
+	})
+	return &api.Answer[Found]{Body: Found{riders}}, err
+}
+
+func (s *Service) getDiagnosis(ctx context.Context, _ auth.Identity, in *api.Path) (*api.Answer[Diagnosis], error) {
+	d, err := s.Diagnose(ctx, string(in.ID))
+	return &api.Answer[Diagnosis]{Body: d}, err
+}

@@ -1,0 +1,75 @@
+package broker
+
+import (
+	"sync/atomic"
+
+	"github.com/mochi-mqtt/server/v2/packets"
+)
+
+// maxUnacknowledged is how many messages one connection may have waiting for the journal before it is no longer read.
+const maxUnacknowledged = 4096
+
+// An ackQueue sends acknowledgements in the order their messages came, as MQTT requires, whatever the order in which
+// they fall due.
+type ackQueue struct {
+	owed []ack
+	paid uint64 // how many have left the queue
+	full atomic.Bool
+}
+
+type ack struct {
+	kind, code byte
+	due        bool
+	id         uint16
+	reason     string
+}
+
+// owe queues the acknowledgement of pk, and returns what to call when it may be sent.
+func (s *session) owe(pk *packets.Packet, code byte, reason string) (due func()) {
+	a := ack{kind: packets.Puback, code: code, id: pk.PacketID, reason: reason}
+	if pk.FixedHeader.Qos == 2 {
+		a.kind = packets.Pubrec
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	q := &s.acks
+	n := q.paid + uint64(len(q.owed))
+	if q.owed = append(q.owed, a); len(q.owed) > maxUnacknowledged {
+		q.full.Store(true)
+	}
+	return func() {
+		if !s.pay(n) {
+			s.end(tooSlow)
+		}
+	}
+}
+
+// pay marks the nth acknowledgement due, and sends all that are due at the head of the queue.
+func (s *session) pay(n uint64) (sent bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	q := &s.acks
+	q.owed[n-q.paid].due, sent = true, true
+	count := 0
+	for ; count < len(q.owed) && q.owed[count].due; count++ {
+		a := q.owed[count]
+		pk := packetOf(a.kind, a.id)
+		pk.ReasonCode, pk.Properties.ReasonString = a.code, a.reason
+		sent = sent && s.send(&pk)
+	}
+	if q.paid += uint64(count); count < len(q.owed) {
+		q.owed = q.owed[count:]
+	} else {
+		q.owed = q.owed[:0]
+	}
+	if q.full.Load() && len(q.owed) <= maxUnacknowledged {
+		q.full.Store(false)
+	}
+	return sent
+}
+
+func (s *session) unacknowledged() int {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return len(s.acks.owed)
+}

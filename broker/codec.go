@@ -1,0 +1,78 @@
+package broker
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+
+	"github.com/mochi-mqtt/server/v2/packets"
+)
+
+var errTruncated = errors.New("it ends too soon")
+
+// frame finds the first packet in b: it is b[:size], and its body starts at body. Until enough of it has come to tell,
+// size is 0.
+func frame(b []byte) (body, size int, err error) {
+	const longestHeader = 5
+	if len(b) < 2 {
+		return 0, 0, nil
+	}
+	length, n := binary.Uvarint(b[1:min(len(b), longestHeader)])
+	if n > 0 {
+		return 1 + n, 1 + n + int(length), nil
+	}
+	if len(b) >= longestHeader {
+		return 0, 0, packets.ErrMalformedVariableByteInteger
+	}
+	return 0, 0, nil
+}
+
+// decode reads a packet that a client may send. The strings in pk are parts of body: copy any that is kept.
+func decode(pk *packets.Packet, head byte, body []byte) (err error) {
+	defer func() {
+		if recover() != nil { // mochi indexes past the end of some packets that are cut short
+			err = errTruncated
+		}
+	}()
+	if err := pk.FixedHeader.Decode(head); err != nil {
+		return err
+	}
+	pk.FixedHeader.Remaining = len(body)
+	switch pk.FixedHeader.Type {
+	case packets.Connect:
+		return pk.ConnectDecode(body)
+	case packets.Publish:
+		return pk.PublishDecode(body)
+	case packets.Pubrel:
+		return pk.PubrelDecode(body)
+	case packets.Subscribe:
+		return pk.SubscribeDecode(body)
+	case packets.Unsubscribe:
+		return pk.UnsubscribeDecode(body)
+	}
+	return nil
+}
+
+// encode writes a packet that a server may send.
+func encode(pk *packets.Packet, to *bytes.Buffer) error {
+	switch pk.FixedHeader.Type {
+	case packets.Publish:
+		return pk.PublishEncode(to)
+	case packets.Connack:
+		return pk.ConnackEncode(to)
+	case packets.Suback:
+		return pk.SubackEncode(to)
+	case packets.Unsuback:
+		return pk.UnsubackEncode(to)
+	case packets.Pingresp:
+		return pk.PingrespEncode(to)
+	case packets.Disconnect:
+		return pk.DisconnectEncode(to)
+	default: // PUBACK, PUBREC and PUBCOMP share a layout
+		return pk.PubackEncode(to)
+	}
+}
+
+func packetOf(kind byte, id uint16) packets.Packet {
+	return packets.Packet{FixedHeader: packets.FixedHeader{Type: kind}, PacketID: id}
+}

@@ -1,0 +1,115 @@
+package broker
+
+import (
+	"time"
+
+	"github.com/mochi-mqtt/server/v2/packets"
+
+	"tiffin/internal/auth"
+)
+
+const (
+	maxConnectSize = 32 << 10 // all that a stranger can make the server hold
+	burst          = 10 * time.Second
+)
+
+// Feed implements socket.Handler.
+func (s *session) Feed(b []byte, now time.Time) (unfinished bool) {
+	s.heard.Store(now.UnixNano())
+	if len(s.tail) == 0 {
+		rest, unfinished := s.read(b, now, false)
+		s.tail = append([]byte(nil), rest...)
+		return unfinished
+	}
+	s.tail = append(s.tail, b...)
+	return s.readTail(now, false)
+}
+
+// Finish implements socket.Handler.
+func (s *session) Finish() {
+	for s.readTail(time.Now(), true) {
+		time.Sleep(10 * time.Millisecond)
+		s.heard.Store(time.Now().UnixNano()) // the silence is ours: the client's pings wait unread
+	}
+}
+
+func (s *session) readTail(now time.Time, mayBlock bool) (unfinished bool) {
+	if s.tail, unfinished = s.read(s.tail, now, mayBlock); len(s.tail) == 0 {
+		s.tail = nil
+	}
+	return unfinished
+}
+
+// read handles the whole packets in b, and returns the rest. It stops, unfinished, at one that has to wait: for the
+// rate limit, or, unless it may block, for a store.
+func (s *session) read(b []byte, now time.Time, mayBlock bool) (rest []byte, unfinished bool) {
+	for len(b) > 0 {
+		if s.ended.Load() != nil || s.connected && s.broker.draining.Load() {
+			return nil, false
+		}
+		body, size, err := frame(b)
+		switch {
+		case err != nil:
+			s.end(malformed.because(err))
+		case !s.connected && b[0] != packets.Connect<<4:
+			s.end(protocolError(packets.ErrProtocolViolationRequireFirstConnect))
+		case size > s.broker.Limits.PacketSize || size > maxConnectSize && !s.connected:
+			s.end(tooLarge)
+		case size == 0 || size > len(b):
+			return b, false
+		case s.paidTo > now.UnixNano() || s.acks.full.Load():
+			if !mayBlock {
+				throttles.Inc()
+			}
+			return b, true
+		case !s.handle(b[0], b[body:size:size], now, mayBlock):
+			return b, true
+		default:
+			s.charge(size, now)
+			b = b[size:]
+		}
+	}
+	return nil, false
+}
+
+// charge counts a packet against the rate limit. Past it a connection is read more slowly, so nothing is lost. The
+// operator's backend has no limit: it may speak for a whole fleet.
+func (s *session) charge(size int, now time.Time) {
+	if s.who.Role != auth.Service {
+		cost := time.Duration(1+size>>10) * time.Second / time.Duration(s.broker.Limits.Rate)
+		s.paidTo = max(s.paidTo, now.UnixNano()-int64(burst)) + int64(cost)
+	}
+}
+
+// handle acts on one packet, or returns false, having done nothing, if that would block and must not.
+func (s *session) handle(head byte, body []byte, now time.Time, mayBlock bool) (handled bool) {
+	kind := head >> 4
+	if !mayBlock && (kind == packets.Connect || kind == packets.Subscribe) {
+		return false
+	}
+	pk := packets.Packet{ProtocolVersion: s.version}
+	err := decode(&pk, head, body)
+	switch {
+	case !s.connected:
+		s.connect(&pk, err)
+	case err != nil:
+		s.end(malformed.because(err))
+	case !now.Before(s.who.Expires):
+		s.end(tokenExpired)
+	case kind == packets.Publish:
+		return s.publish(&pk, now, mayBlock)
+	case kind == packets.Subscribe:
+		s.subscribe(&pk)
+	case kind == packets.Unsubscribe:
+		s.unsubscribe(&pk)
+	case kind == packets.Pubrel: // a fix sent twice is kept once anyway, so QoS 2 needs no memory of packet ids
+		s.deliver(new(packetOf(packets.Pubcomp, pk.PacketID)))
+	case kind == packets.Pingreq:
+		s.deliver(new(packetOf(packets.Pingresp, 0)))
+	case kind == packets.Disconnect:
+		s.end(clientLeft)
+	default:
+		s.end(violation)
+	}
+	return true
+}

@@ -1,0 +1,80 @@
+package broker
+
+import (
+	"context"
+	"strings"
+
+	"tiffin/internal/auth"
+	"tiffin/internal/wire"
+)
+
+// A topic is one that can be subscribed to. There are no others: no wildcards, no $SYS and no shared subscriptions.
+type topic struct {
+	kind *topicKind
+	id   string
+}
+
+// A topicKind says how a topic is named, who may read it and what they are shown.
+type topicKind struct {
+	prefix, suffix string
+	snapshot       func(orders Orders, ctx context.Context, id string) ([]wire.Order, error)
+	// allows is asked before the snapshot is read, with none, and again after.
+	allows func(who auth.Identity, id string, snapshot []wire.Order) bool
+	view   func(sub *subscription) view
+}
+
+var (
+	orderTopic = &topicKind{
+		prefix: "orders/",
+		snapshot: func(orders Orders, ctx context.Context, id string) ([]wire.Order, error) {
+			o, err := orders.Order(ctx, id)
+			return []wire.Order{o}, err
+		},
+		allows: func(who auth.Identity, _ string, snapshot []wire.Order) bool {
+			return snapshot == nil || snapshot[0].Version > 0 && who.Sees(snapshot[0])
+		},
+		view: func(sub *subscription) view { return &orderView{sub: sub} },
+	}
+	riderInbox = &topicKind{
+		prefix: "riders/", suffix: "/inbox", snapshot: Orders.CarriedBy, allows: ownedBy(auth.Rider),
+		view: func(sub *subscription) view { return &tripView{sub: sub} },
+	}
+	restaurantInbox = &topicKind{
+		prefix: "restaurants/", suffix: "/inbox", snapshot: Orders.CookedBy, allows: ownedBy(auth.Restaurant),
+		view: func(sub *subscription) view { return &kitchenView{sub: sub, versions: map[string]int64{}} },
+	}
+)
+
+func ownedBy(role auth.Role) func(auth.Identity, string, []wire.Order) bool {
+	return func(who auth.Identity, id string, _ []wire.Order) bool { return who.ActsFor(role, id) }
+}
+
+func parseTopic(name string) (topic, bool) {
+	for _, kind := range []*topicKind{orderTopic, riderInbox, restaurantInbox} {
+		if id, ok := between(name, kind.prefix, kind.suffix); ok && wire.ValidID(id) {
+			return topic{kind, id}, true
+		}
+	}
+	return topic{}, false
+}
+
+// riderOfFixTopic returns what stands where a rider's id should. It may not be a valid one.
+func riderOfFixTopic(name string) (string, bool) { return between(name, "riders/", "/fix") }
+
+func between(s, prefix, suffix string) (string, bool) {
+	s, hasPrefix := strings.CutPrefix(s, prefix)
+	s, hasSuffix := strings.CutSuffix(s, suffix)
+	return s, hasPrefix && hasSuffix
+}
+
+// topicsOf lists the topics on which a change may show.
+func topicsOf(change wire.Change) []topic {
+	if change.Order == nil {
+		return nil
+	}
+	topics := []topic{{orderTopic, change.Order.ID}, {restaurantInbox, change.Order.Restaurant}}
+	for _, rider := range change.Riders {
+		topics = append(topics, topic{riderInbox, rider.ID})
+	}
+	return topics
+}

@@ -1,0 +1,97 @@
+package broker
+
+import (
+	"cmp"
+	"slices"
+
+	"tiffin/internal/wire"
+)
+
+// An orderView shows an order's states, and its rider's positions for as long as they have it.
+type orderView struct {
+	sub      *subscription
+	version  int64
+	follower *follower // nil while nobody carries the order
+	shownTo  int64     // the ts of the last position shown, of any rider
+}
+
+func (v *orderView) show(orders ...wire.Order) bool {
+	o := orders[0]
+	if o.Version <= v.version {
+		return true
+	}
+	v.version = o.Version
+	// Positions stop before the state that ends them is sent, and start after the one that begins them.
+	if v.follower != nil && v.follower.rider != o.Carrier() {
+		v.stop()
+	}
+	if !v.sub.session.who.Sees(o) {
+		return false
+	}
+	v.sub.publishState(o)
+	if v.follower == nil && o.Carrier() != "" {
+		v.follower = follow(v.sub, o.Carrier(), max(v.shownTo, o.ShownFrom()))
+	}
+	return o.State.Open()
+}
+
+func (v *orderView) stop() {
+	if v.follower != nil {
+		v.shownTo, v.follower = max(v.shownTo, v.follower.stop()), nil
+	}
+}
+
+// A tripView shows a rider all the orders that they carry, whenever any of that changes.
+type tripView struct {
+	sub     *subscription
+	carried []wire.Order // nil until the first is sent
+}
+
+func (v *tripView) show(orders ...wire.Order) bool {
+	changed := v.carried == nil
+	carried := append([]wire.Order{}, v.carried...)
+	for _, o := range orders {
+		if i := slices.IndexFunc(carried, func(c wire.Order) bool { return c.ID == o.ID }); i >= 0 {
+			if o.Version <= carried[i].Version {
+				continue
+			}
+			carried, changed = slices.Delete(carried, i, i+1), true
+		}
+		if o.Carrier() == v.sub.topic.id {
+			carried, changed = append(carried, o), true
+		}
+	}
+	if v.carried = carried; changed {
+		slices.SortFunc(carried, func(a, b wire.Order) int {
+			return cmp.Or(cmp.Compare(a.AssignedAt, b.AssignedAt), cmp.Compare(a.ID, b.ID))
+		})
+		v.sub.publishJSON(struct {
+			Type   string       `json:"type"`
+			Orders []wire.Order `json:"orders"`
+		}{"trip", carried})
+	}
+	return true
+}
+
+func (*tripView) stop() {}
+
+// A kitchenView shows a restaurant each state of its open orders, and the one that ends each.
+type kitchenView struct {
+	sub      *subscription
+	versions map[string]int64 // of the open orders
+}
+
+func (v *kitchenView) show(orders ...wire.Order) bool {
+	for _, o := range orders {
+		if o.Version <= v.versions[o.ID] {
+			continue
+		}
+		v.sub.publishState(o)
+		if v.versions[o.ID] = o.Version; !o.State.Open() {
+			delete(v.versions, o.ID)
+		}
+	}
+	return true
+}
+
+func (*kitchenView) stop() {}

@@ -1,0 +1,23 @@
+//go:build !linux
+
+package socket
+
+import (
+	"math"
+	"net"
+)
+
+// Loops serves plain TCP connections, here with a goroutine for each.
+type Loops struct{}
+
+// NewLoops makes them.
+func NewLoops() (*Loops, error) { return &Loops{}, nil }
+
+// Serve takes conn over.
+func (*Loops) Serve(conn *net.TCPConn, open Opener) { go Stream(conn, open) }
+
+// Close has nothing to stop.
+func (*Loops) Close() {}
+
+// Capacity is how many connections the process can hold, which is not known here.
+func Capacity() int { return math.MaxInt }

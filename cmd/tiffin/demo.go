@@ -1,0 +1,6 @@
+package main
+
+type (
+	demoCmd  struct{}
+	benchCmd struct{}
+)

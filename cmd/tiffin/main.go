@@ -1,0 +1,32 @@
+// Tiffin is a server for live delivery tracking. This package holds its flags, and wires its parts together.
+package main
+
+import (
+	"context"
+	"log/slog"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/alecthomas/kong"
+)
+
+type commands struct {
+	Demo  demoCmd  `cmd:"" help:"Run the server with a simulated city. Needs no setup."`
+	Serve serveCmd `cmd:"" help:"Run the server."`
+	Token tokenCmd `cmd:"" help:"Print a token."`
+	Bench benchCmd `cmd:"" help:"Load a running server, and report its latency."`
+}
+
+func main() {
+	slog.SetDefault(slog.New(slog.NewTextHandler(os.Stderr, nil)))
+	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM, os.Interrupt)
+	context.AfterFunc(ctx, stop) // a second signal ends the process at once
+	if len(os.Args) == 1 {
+		os.Args = append(os.Args, "--help")
+	}
+	cli := kong.Parse(&commands{},
+		kong.Name("tiffin"), kong.Description("Live delivery tracking: riders' GPS over MQTT, to those who may watch."),
+		kong.BindTo(ctx, (*context.Context)(nil)))
+	cli.FatalIfErrorf(cli.Run())
+}

@@ -1,0 +1,66 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"net/url"
+	"time"
+)
+
+type serveCmd struct {
+	Identity identityFlags `embed:""`
+	JWKSURL  string        `env:"TIFFIN_JWKS_URL" name:"jwks-url" placeholder:"URL" help:"Also accept RS256 and ES256 tokens that these keys verify."`
+
+	MQTT      string `env:"TIFFIN_MQTT" group:"Listeners" default:"127.0.0.1:1883" placeholder:"ADDR" help:"MQTT; \"\" turns it off (default: ${default})."`
+	HTTP      string `env:"TIFFIN_HTTP" group:"Listeners" default:"127.0.0.1:8080" placeholder:"ADDR" help:"The API, MQTT over WebSocket, health and metrics; \"\" turns it off (default: ${default})."`
+	MQTTS     string `env:"TIFFIN_MQTTS" group:"Listeners" name:"mqtts" placeholder:"ADDR" help:"MQTT over TLS."`
+	HTTPS     string `env:"TIFFIN_HTTPS" group:"Listeners" name:"https" placeholder:"ADDR" help:"All that --http serves, over TLS."`
+	TLSCert   string `env:"TIFFIN_TLS_CERT" group:"Listeners" placeholder:"FILE" help:"The certificate chain, in PEM. Replace the file to renew it."`
+	TLSKey    string `env:"TIFFIN_TLS_KEY" group:"Listeners" placeholder:"FILE" help:"Its private key, in PEM."`
+	PublicURL string `env:"TIFFIN_PUBLIC_URL" group:"Listeners" placeholder:"URL" help:"Where customers reach the server, for tracking links (default: the --https or --http address)."`
+
+	MaxPacket        int           `env:"TIFFIN_MAX_PACKET" group:"Limits" default:"1048576" help:"Bytes in one MQTT packet."`
+	MaxSubscriptions int           `env:"TIFFIN_MAX_SUBSCRIPTIONS" group:"Limits" default:"1000" help:"Subscriptions on one connection."`
+	MaxRate          int           `env:"TIFFIN_MAX_RATE" group:"Limits" default:"500" help:"Packets, and KiB, a second on one connection. Past it, the connection is read more slowly."`
+	MaxConnections   int           `env:"TIFFIN_MAX_CONNECTIONS" group:"Limits" placeholder:"N" help:"MQTT connections (default: as many as the limit on open files allows)."`
+	ConnectTimeout   time.Duration `env:"TIFFIN_CONNECT_TIMEOUT" group:"Limits" default:"10s" help:"Time for a new connection to send CONNECT."`
+	DrainTimeout     time.Duration `env:"TIFFIN_DRAIN_TIMEOUT" group:"Limits" default:"10s" help:"Time for work under way to finish after SIGTERM."`
+}
+
+// Validate is called by kong.
+func (c *serveCmd) Validate() error {
+	const largestPacket = 1<<28 - 1
+	secure := c.MQTTS != "" || c.HTTPS != ""
+	public, err := url.Parse(c.PublicURL)
+	switch {
+	case secure && (c.TLSCert == "" || c.TLSKey == ""):
+		return errors.New("--mqtts and --https need --tls-cert and --tls-key")
+	case !secure && (c.TLSCert != "" || c.TLSKey != ""):
+		return errors.New("a certificate was given, but neither --mqtts nor --https, so nothing would be encrypted")
+	case c.HTTP == "" && c.HTTPS == "":
+		return errors.New("the API needs --http or --https")
+	case c.PublicURL != "" && (err != nil || public.Host == "" || public.Scheme != "http" && public.Scheme != "https"):
+		return errors.New("--public-url must look like https://track.example.com")
+	case c.MaxPacket < 1024 || c.MaxPacket > largestPacket:
+		return errors.New("--max-packet must be from 1024 to 268435455")
+	case c.MaxSubscriptions < 1 || c.MaxRate < 1 || c.MaxConnections < 0 || c.ConnectTimeout <= 0 || c.DrainTimeout <= 0:
+		return errors.New("every limit must be above 0")
+	}
+	return nil
+}
+
+func (c *serveCmd) Run(ctx context.Context) error {
+	tokens, err := c.Identity.tokens()
+	if err != nil {
+		return err
+	}
+	n, err := startNode(ctx, c, tokens)
+	if err != nil {
+		return err
+	}
+	slog.Info("ready", n.listeners.addresses()...)
+	<-ctx.Done()
+	slog.Info("draining")
+	return n.stop()
+}

@@ -1,0 +1,32 @@
+package database
+
+import (
+	"fmt"
+	"net"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/stdlib"
+	"github.com/pressly/goose/v3"
+)
+
+// OpenPostgres opens the database at a URL, which also holds any credentials and TLS settings.
+func OpenPostgres(url string) (*DB, error) {
+	config, err := pgx.ParseConfig(url)
+	if err != nil {
+		return nil, err // pgx hides the password in it
+	}
+	if config.ConnectTimeout == 0 {
+		config.ConnectTimeout = 5 * time.Second
+	}
+	config.DialFunc = (&net.Dialer{KeepAliveConfig: net.KeepAliveConfig{Enable: true, Idle: 10 * time.Second, Interval: 5 * time.Second, Count: 3}}).DialContext
+	// A node that freezes in a transaction must not keep its locks.
+	config.RuntimeParams["idle_in_transaction_session_timeout"] = "10s"
+	// Tx.Lock needs each statement to see all that was committed before it.
+	config.RuntimeParams["default_transaction_isolation"] = "read committed"
+	readers := limit(stdlib.OpenDB(*config), 8)
+	return &DB{
+		Querier: readers, readers: readers, writers: limit(stdlib.OpenDB(*config), 8),
+		dialect: goose.DialectPostgres, name: fmt.Sprintf("the database %s on %s", config.Database, config.Host),
+	}, nil
+}

@@ -2,7 +2,7 @@ package journal
 
 import (
 	"context"
-	"database/sql"
+	"crypto/rand"
 	"embed"
 	"errors"
 	"fmt"
@@ -12,7 +12,6 @@ import (
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
-	"github.com/prometheus/client_golang/prometheus/promauto"
 
 	"tiffin/internal/database"
 	"tiffin/internal/wire"
@@ -22,7 +21,6 @@ import (
 var migrations embed.FS
 
 const (
-	maxPending = 64 << 20 // bytes that may wait for the disk: about 1.4 million fixes
 	batchSize  = 32 << 10 // reading one fix loads its whole batch, so they are kept small
 
 	linger     = 50 * time.Millisecond // how long fixes that nobody waits for gather
@@ -32,32 +30,15 @@ const (
 	maxPause       = 10 * time.Millisecond
 )
 
-var (
-	commitSeconds = promauto.NewHistogram(prometheus.HistogramOpts{
-		Name: "tiffin_journal_commit_seconds", Help: "Time to write and sync one group commit.",
-		Buckets: prometheus.ExponentialBuckets(0.00025, 2, 14),
-	})
-	commitFailures = promauto.NewCounter(prometheus.CounterOpts{
-		Name: "tiffin_journal_failures_total", Help: "Group commits that failed, and will be tried again.",
-	})
-	pendingBytes = promauto.NewGauge(prometheus.GaugeOpts{
-		Name: "tiffin_journal_pending_bytes", Help: "Fixes that waited for the disk when the last commit ended.",
-	})
-	turnedAway = promauto.NewCounter(prometheus.CounterOpts{
-		Name: "tiffin_journal_dropped_fixes_total", Help: "Fixes that found the journal's buffer full. None was acknowledged.",
-	})
-
-	errClosed = errors.New("the journal is closed")
-)
-
 // SQLite is the embedded Journal.
 type SQLite struct {
 	db    *database.DB
-	index *index
+	name  string
+	index index
 
 	mu      sync.Mutex
 	next    group // what the next commit will write
-	pending int   // bytes in next and in the commit under way
+	pending int   // fixes in next and in the commit under way
 	err     error
 	closed  bool
 
@@ -69,12 +50,13 @@ type SQLite struct {
 // A group is what one commit writes, and who waits for it.
 type group struct {
 	batches [][]byte
+	fixes   int
 	waiters []func()
 }
 
 // OpenSQLite opens or creates the journal at path.
 func OpenSQLite(ctx context.Context, path string) (*SQLite, error) {
-	db, err := database.OpenSQLite(ctx, path, migrations)
+	db, err := database.OpenSQLite(path)
 	if err != nil {
 		return nil, err
 	}
@@ -82,11 +64,29 @@ func OpenSQLite(ctx context.Context, path string) (*SQLite, error) {
 		db: db, filled: make(chan struct{}, 1), awaited: make(chan struct{}, 1),
 		stop: make(chan struct{}), stopped: make(chan error, 1),
 	}
-	if j.index, err = loadIndex(ctx, db); err != nil {
+	if err := db.Migrate(ctx, "journal", migrations); err != nil {
+		return nil, errors.Join(err, db.Close())
+	}
+	if err := j.load(ctx); err != nil {
 		return nil, errors.Join(fmt.Errorf("reading %s: %w", path, err), db.Close())
 	}
 	go func() { j.stopped <- j.run() }()
 	return j, nil
+}
+
+// load names a log that is new, and indexes the batches of one that is not.
+func (j *SQLite) load(ctx context.Context) error {
+	err := j.db.Write(ctx, func(tx database.Tx) error {
+		_, err := tx.ExecContext(ctx, `UPDATE log SET name = $1 WHERE name = ''`, rand.Text())
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	if err := j.db.QueryRowContext(ctx, `SELECT name, start FROM log`).Scan(&j.name, &j.index.end); err != nil {
+		return err
+	}
+	return j.eachBatch(ctx, j.index.add, `ORDER BY seq`)
 }
 
 // Append implements Journal.
@@ -109,10 +109,10 @@ func (j *SQLite) Append(rider string, entries []wire.Entry, durable func()) erro
 			g.batches = append(g.batches, buffers.Get().([]byte))
 		}
 		batch := &g.batches[len(g.batches)-1]
-		before := len(*batch)
 		*batch = appendRun(*batch, rider, run)
-		j.pending += len(*batch) - before
 	}
+	g.fixes += len(entries)
+	j.pending += len(entries)
 	if durable != nil {
 		if g.waiters = append(g.waiters, durable); len(g.waiters) == 1 {
 			signal(j.awaited)
@@ -146,7 +146,7 @@ func (j *SQLite) run() error {
 		g, last := j.next, j.closed
 		j.next = group{waiters: make([]func(), 0, len(g.waiters))}
 		j.mu.Unlock()
-		if err := j.commitUntilDurable(g.batches); err != nil {
+		if err := j.commitUntilDurable(g); err != nil {
 			return err
 		}
 		for _, durable := range g.waiters {
@@ -162,18 +162,18 @@ func (j *SQLite) run() error {
 }
 
 // commitUntilDurable gives up only if the journal is closed while its disk is failing.
-func (j *SQLite) commitUntilDurable(batches [][]byte) error {
-	for len(batches) > 0 {
-		err := j.commit(batches)
+func (j *SQLite) commitUntilDurable(g group) error {
+	for len(g.batches) > 0 {
+		err := j.commit(g.batches)
 		j.mu.Lock()
 		was, last := j.err, j.closed
 		if j.err = err; err == nil {
-			for _, batch := range batches {
-				j.pending -= len(batch)
+			j.pending -= g.fixes
+			for _, batch := range g.batches {
 				buffers.Put(batch[:0]) //nolint:staticcheck // one small allocation for each commit
 			}
 		}
-		pendingBytes.Set(float64(j.pending))
+		pendingFixes.Set(float64(j.pending))
 		j.mu.Unlock()
 		switch {
 		case err == nil:
@@ -186,7 +186,7 @@ func (j *SQLite) commitUntilDurable(batches [][]byte) error {
 		case was == nil:
 			slog.Error("the journal cannot be written, so acknowledgements have stopped; is the disk full?", "error", err)
 		}
-		commitFailures.Inc()
+		writeFailures.Inc()
 		time.Sleep(retryAfter)
 	}
 	return nil
@@ -194,28 +194,24 @@ func (j *SQLite) commitUntilDurable(batches [][]byte) error {
 
 func (j *SQLite) commit(batches [][]byte) error {
 	defer prometheus.NewTimer(commitSeconds).ObserveDuration()
-	filing := j.index.due(batches)
-	err := j.db.Write(context.Background(), func(tx *sql.Tx) error {
+	first := j.index.end // only this goroutine changes it
+	err := j.db.Write(context.Background(), func(tx database.Tx) error {
 		for i, batch := range batches {
 			// REPLACE, because a commit that reported failure may have reached the disk.
-			if _, err := tx.Exec(`REPLACE INTO batches (seq, data) VALUES ($1, $2)`, j.index.seq+1+int64(i), batch); err != nil {
+			if _, err := tx.Exec(`REPLACE INTO batches (seq, data) VALUES ($1, $2)`, first+int64(i), batch); err != nil {
 				return err
 			}
 		}
-		return file(tx, filing)
+		return nil
 	})
-	if err != nil {
-		return err
-	}
-	j.index.filed(filing)
-	for _, batch := range batches {
-		err = errors.Join(err, j.index.add(batch))
+	for i := 0; i < len(batches) && err == nil; i++ {
+		err = j.index.add(first+int64(i), batches[i])
 	}
 	return err
 }
 
-// Err implements Journal.
-func (j *SQLite) Err() error {
+// Ping says why the last commit failed, if it did.
+func (j *SQLite) Ping(context.Context) error {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	return j.err

@@ -1,28 +1,18 @@
 -- +goose Up
 
--- The fixes, as batch.go encodes them: a row per group commit, or several for a large one.
+-- The fixes, as batch.go encodes them: a row per group commit, or several for a large one. seq is the offset.
 CREATE TABLE batches (
     seq  INTEGER PRIMARY KEY,
     data BLOB NOT NULL
 ) STRICT;
 
--- Which batches hold a rider's fixes: seqs is a list of uvarints, each the step from the one before.
-CREATE TABLE spans (
-    rider     TEXT NOT NULL,
-    max_ts    INTEGER NOT NULL,
-    first_seq INTEGER NOT NULL,
-    min_ts    INTEGER NOT NULL,
-    seqs      BLOB NOT NULL,
-    PRIMARY KEY (rider, max_ts, first_seq)
-) STRICT, WITHOUT ROWID;
+-- One row: the log's name, and the offset before which it has been trimmed.
+CREATE TABLE log (name TEXT NOT NULL, start INTEGER NOT NULL) STRICT;
+INSERT INTO log VALUES ('', 0);
 
--- Each rider's newest live fix among the indexed batches.
+-- Each rider's newest live fix as of the last trim. No entry means that all up to ts was erased.
 CREATE TABLE positions (
     rider TEXT PRIMARY KEY,
     ts    INTEGER NOT NULL,
-    entry BLOB NOT NULL
+    entry BLOB
 ) STRICT, WITHOUT ROWID;
-
--- Every batch up to this one is in spans and positions. The rest are indexed again at each start.
-CREATE TABLE indexed (through INTEGER NOT NULL) STRICT;
-INSERT INTO indexed VALUES (0);

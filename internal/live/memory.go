@@ -24,17 +24,17 @@ type shard struct {
 
 type rider struct {
 	mu            sync.Mutex
-	position      wire.Fix  // TS is 0 until they have one
-	watchers      []Watcher // replaced, never changed in place
-	version       int64
+	position      wire.Fix // TS is 0 while they have none
+	reached       int64    // the newest ts that was moved to or forgotten
+	shown         audience // the watchers whose order is listed
 	onShift, free bool
+	watchers      audience
+	orders        []string
+	version       int64
 	id            string
 }
 
-var (
-	seed     = maphash.MakeSeed()
-	messages = sync.Pool{New: func() any { return new([]byte) }}
-)
+var seed = maphash.MakeSeed()
 
 func (m *Memory) shard(id string) *shard {
 	return &m.shards[maphash.String(seed, id)%uint64(len(m.shards))]
@@ -73,42 +73,60 @@ func (r *rider) cell() cell {
 	return cellAt(r.position.Place)
 }
 
+// place sets the position of a rider who is locked.
+func (m *Memory) place(r *rider, position wire.Fix) {
+	from := r.cell()
+	r.position = position
+	m.grid.move(r, from, r.cell())
+}
+
 // Move implements Index.
 func (m *Memory) Move(id string, fix wire.Fix) {
 	r := m.lock(id)
-	if fix.TS <= r.position.TS {
+	if fix.TS <= r.reached {
 		r.mu.Unlock()
 		return
 	}
-	from := r.cell()
-	r.position = fix
-	m.grid.move(r, from, r.cell())
-	watchers := r.watchers
+	r.reached = fix.TS
+	m.place(r, fix)
+	shown := r.shown
 	r.mu.Unlock()
-	tell(fix, watchers...)
+	shown.tell(fix)
 }
 
-func tell(fix wire.Fix, watchers ...Watcher) {
-	if len(watchers) == 0 {
-		return
-	}
-	message := messages.Get().(*[]byte)
-	*message = fix.AppendPosition((*message)[:0])
-	for _, w := range watchers {
-		w.Moved(fix, *message)
-	}
-	messages.Put(message)
-}
+// Flush implements Index. No move ever waits.
+func (m *Memory) Flush(context.Context) error { return nil }
 
 // SetStatus implements Index.
-func (m *Memory) SetStatus(status wire.Rider) {
-	r := m.lock(status.ID)
-	defer r.mu.Unlock()
-	if status.Version > r.version {
-		from := r.cell()
-		r.version, r.onShift, r.free = status.Version, status.OnShift(), status.Free()
-		m.grid.move(r, from, r.cell())
+func (m *Memory) SetStatus(_ context.Context, riders ...wire.Rider) error {
+	for _, status := range riders {
+		m.setStatus(status)
 	}
+	return nil
+}
+
+func (m *Memory) setStatus(status wire.Rider) {
+	r := m.lock(status.ID)
+	if status.Version <= r.version {
+		r.mu.Unlock()
+		return
+	}
+	admitted := r.watchers.of(status.Orders).only(func(w watch) bool { return !slices.Contains(r.orders, w.order) })
+	from, position := r.cell(), r.position
+	r.version, r.onShift, r.free, r.orders = status.Version, status.OnShift(), status.Free(), slices.Clone(status.Orders)
+	r.shown = r.watchers.of(r.orders)
+	m.grid.move(r, from, r.cell())
+	r.mu.Unlock()
+	admitted.tell(position)
+}
+
+// Forget implements Index.
+func (m *Memory) Forget(_ context.Context, id string, through int64) error {
+	r := m.lock(id)
+	defer r.mu.Unlock()
+	r.reached = max(r.reached, through)
+	m.place(r, wire.Fix{})
+	return nil
 }
 
 // Position implements Index.
@@ -126,19 +144,18 @@ func (m *Memory) Position(_ context.Context, id string) (*wire.Fix, error) {
 }
 
 // Watch implements Index.
-func (m *Memory) Watch(id string, w Watcher) {
+func (m *Memory) Watch(id, order string, w Watcher) {
 	r := m.lock(id)
-	r.watchers = append(slices.Clip(r.watchers), w)
-	position := r.position
+	r.watchers = r.watchers.with(watch{order, w})
+	r.shown = r.watchers.of(r.orders)
+	admitted, position := audience{{order, w}}.of(r.orders), r.position
 	r.mu.Unlock()
-	if position.TS != 0 {
-		tell(position, w)
-	}
+	admitted.tell(position)
 }
 
 // Unwatch implements Index.
 func (m *Memory) Unwatch(id string, w Watcher) {
 	r := m.lock(id)
 	defer r.mu.Unlock()
-	r.watchers = slices.DeleteFunc(slices.Clone(r.watchers), func(other Watcher) bool { return other == w })
+	r.watchers, r.shown = r.watchers.without(w), r.shown.without(w)
 }

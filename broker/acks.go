@@ -40,6 +40,8 @@ func (s *session) owe(pk *packets.Packet, code byte, reason string) (due func())
 	return func() {
 		if !s.pay(n) {
 			s.end(tooSlow)
+		} else if s.leaving.Load() {
+			s.leave()
 		}
 	}
 }

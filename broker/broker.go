@@ -7,10 +7,9 @@ package broker
 import (
 	"context"
 	"crypto/tls"
-	"maps"
 	"net"
 	"net/http"
-	"slices"
+	"net/netip"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -20,6 +19,7 @@ import (
 	"tiffin/ingest"
 	"tiffin/internal/auth"
 	"tiffin/internal/live"
+	"tiffin/internal/peers"
 	"tiffin/internal/socket"
 	"tiffin/internal/wire"
 )
@@ -47,6 +47,7 @@ type Config struct {
 	Orders Orders
 	Ingest *ingest.Service
 	Index  live.Index
+	Peers  *peers.Bus
 	Limits Limits
 }
 
@@ -57,6 +58,7 @@ const storeTimeout = 10 * time.Second
 type Broker struct {
 	Config
 	hub      hub
+	arrivals peers.Subject[arrival, bool]
 	draining atomic.Bool
 
 	mu       sync.Mutex
@@ -64,32 +66,28 @@ type Broker struct {
 	clients  map[client]*session
 }
 
-// A client id is scoped to its token's subject, so borrowing one gains nothing and harms nobody.
-type client struct {
-	role        auth.Role
-	subject, id string
-}
-
 // New makes a broker.
 func New(config Config) *Broker {
-	return &Broker{
+	b := &Broker{
 		Config: config, hub: hub{subscriptions: map[topic][]*subscription{}},
 		sessions: map[*session]struct{}{}, clients: map[client]*session{},
 	}
+	b.arrivals = peers.Handle(b.Peers, "arrival", b.arrived)
+	return b
 }
 
 // ServeTCP serves the listener's connections on loops, until it is closed.
 func (b *Broker) ServeTCP(listener net.Listener, loops *socket.Loops) {
-	socket.Accept(listener, func(conn *net.TCPConn) { loops.Serve(conn, b.open) })
+	socket.Accept(listener, func(conn net.Conn) { loops.Serve(conn, b.opener(socket.Address(conn))) })
 }
 
 // ServeTLS serves the listener's connections over TLS, until it is closed.
 func (b *Broker) ServeTLS(listener net.Listener, config *tls.Config) {
-	socket.Accept(listener, func(conn *net.TCPConn) { go b.ServeConn(tls.Server(conn, config)) })
+	socket.Accept(listener, func(conn net.Conn) { go b.ServeConn(tls.Server(conn, config)) })
 }
 
 // ServeConn serves one connection, until it is closed.
-func (b *Broker) ServeConn(conn net.Conn) { socket.Stream(conn, b.open) }
+func (b *Broker) ServeConn(conn net.Conn) { socket.Stream(conn, b.opener(socket.Address(conn))) }
 
 // ServeHTTP serves MQTT over WebSocket.
 func (b *Broker) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -100,27 +98,16 @@ func (b *Broker) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-func (b *Broker) open(conn socket.Conn) socket.Handler {
-	s := newSession(b, conn)
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	b.sessions[s] = struct{}{}
-	connections.Inc()
-	return s
-}
-
-// admit lists a session under its client id, and returns the session that it replaces.
-func (b *Broker) admit(s *session) (replaced *session, refusal *farewell) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	if b.draining.Load() {
-		return nil, shuttingDown
+func (b *Broker) opener(from netip.Addr) socket.Opener {
+	return func(conn socket.Conn) socket.Handler {
+		s := newSession(b, conn)
+		s.address = from
+		b.mu.Lock()
+		defer b.mu.Unlock()
+		b.sessions[s] = struct{}{}
+		connections.Inc()
+		return s
 	}
-	if len(b.sessions) > b.Limits.Connections {
-		return nil, serverFull
-	}
-	replaced, b.clients[s.client()] = b.clients[s.client()], s
-	return replaced, nil
 }
 
 func (b *Broker) forget(s *session) {
@@ -131,25 +118,4 @@ func (b *Broker) forget(s *session) {
 		delete(b.clients, s.client())
 	}
 	connections.Dec()
-}
-
-// Drain takes no more packets, lets the acknowledgements that are due go out, and closes every connection. Once ctx
-// ends it waits no longer.
-func (b *Broker) Drain(ctx context.Context) {
-	b.draining.Store(true)
-	for {
-		b.mu.Lock()
-		sessions := slices.Collect(maps.Keys(b.sessions))
-		b.mu.Unlock()
-		late := ctx.Err() != nil
-		for _, s := range sessions {
-			if late || s.unacknowledged() == 0 {
-				s.end(shuttingDown)
-			}
-		}
-		if late || len(sessions) == 0 {
-			return
-		}
-		time.Sleep(20 * time.Millisecond)
-	}
 }

@@ -76,6 +76,9 @@ func (s *session) logIn(pk *packets.Packet) *farewell {
 	if older != nil {
 		older.end(replaced)
 	}
+	if pk.Connect.ClientIdentifier != "" {
+		s.broker.announce(s)
+	}
 	s.mu.Lock()
 	s.connected = s.ended.Load() == nil && s.send(&connack)
 	s.mu.Unlock()
@@ -106,7 +109,7 @@ func (s *session) identify(ctx context.Context, token string) (auth.Identity, *f
 	case refusal != nil:
 		track.TurnedAway(refusal.words)
 	default:
-		track.Connected()
+		track.Connected(s.address)
 		s.track = track
 	}
 	return who, refusal

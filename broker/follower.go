@@ -29,7 +29,7 @@ type follower struct {
 
 func follow(sub *subscription, rider string, from int64) *follower {
 	f := &follower{sub: sub, rider: rider, from: from}
-	sub.session.broker.Index.Watch(rider, f)
+	sub.session.broker.Index.Watch(rider, sub.topic.id, f)
 	return f
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"github.com/mochi-mqtt/server/v2/packets"
 
+	"tiffin/ingest"
 	"tiffin/internal/auth"
 	"tiffin/internal/wire"
 )
@@ -30,26 +31,38 @@ func (s *session) publish(pk *packets.Packet, now time.Time, mayBlock bool) (han
 	if track == nil {
 		track = s.broker.Ingest.Loaded(rider)
 	}
-	if track == nil {
+	var message *ingest.Message
+	if track != nil {
+		message = track.TryJudge(pk.Payload, now.UnixMilli())
+	}
+	if message == nil {
 		if !mayBlock {
 			return false
 		}
-		ctx, cancel := context.WithTimeout(context.Background(), storeTimeout)
-		defer cancel()
 		var err error
-		if track, err = s.broker.Ingest.Load(ctx, rider); err != nil {
+		if message, err = s.judge(rider, pk.Payload); err != nil {
 			slog.Error("cannot take a rider's fixes", "error", err)
 			s.end(unavailable)
 			return true
 		}
 	}
-	message := track.Judge(pk.Payload, now.UnixMilli())
 	if pk.FixedHeader.Qos == 0 {
 		_ = message.Record(nil) // nothing was promised, and the journal counts what it turns away
 	} else if message.Record(s.owe(pk, packets.CodeSuccess.Code, message.Fault().String())) != nil {
 		s.end(unavailable) // only a new connection makes a client send a message again
 	}
 	return true
+}
+
+// judge is the way that may wait for a store.
+func (s *session) judge(rider string, payload []byte) (*ingest.Message, error) {
+	ctx, cancel := context.WithTimeout(context.Background(), storeTimeout)
+	defer cancel()
+	track, err := s.broker.Ingest.Load(ctx, rider)
+	if err != nil {
+		return nil, err
+	}
+	return track.Judge(ctx, payload, time.Now().UnixMilli())
 }
 
 // topicName is the topic that a PUBLISH means, by name or by alias.

@@ -44,7 +44,7 @@ func (s *session) readTail(now time.Time, mayBlock bool) (unfinished bool) {
 // rate limit, or, unless it may block, for a store.
 func (s *session) read(b []byte, now time.Time, mayBlock bool) (rest []byte, unfinished bool) {
 	for len(b) > 0 {
-		if s.ended.Load() != nil || s.connected && s.broker.draining.Load() {
+		if s.ended.Load() != nil || s.leaving.Load() {
 			return nil, false
 		}
 		body, size, err := frame(b)

@@ -2,6 +2,7 @@ package broker
 
 import (
 	"bytes"
+	"net/netip"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -15,10 +16,11 @@ import (
 
 // A session is one connection's state. Every transport drives the same one.
 type session struct {
-	broker *Broker
-	conn   socket.Conn
-	ended  atomic.Pointer[farewell]
-	heard  atomic.Int64 // when bytes last came, in Unix nanoseconds
+	broker  *Broker
+	conn    socket.Conn
+	ended   atomic.Pointer[farewell]
+	heard   atomic.Int64 // when bytes last came, in Unix nanoseconds
+	leaving atomic.Bool  // its turn in a drain has come
 
 	// Set by CONNECT, under mu.
 	dialect
@@ -27,6 +29,8 @@ type session struct {
 	who       auth.Identity
 	clientID  string
 	keepAlive time.Duration
+	admitted  int64 // Unix nanoseconds
+	address   netip.Addr
 
 	// Only the reader uses these.
 	tail    []byte // what has come and not been handled

@@ -1,58 +1,24 @@
 package broker
 
 import (
-	"cmp"
+	"context"
 	"encoding/json"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/mochi-mqtt/server/v2/packets"
 
 	"tiffin/internal/wire"
 )
 
-// A hub knows who subscribes to each topic.
-type hub struct {
-	mu            sync.Mutex
-	subscriptions map[topic][]*subscription
-}
-
-func (h *hub) add(sub *subscription) {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	h.subscriptions[sub.topic] = append(h.subscriptions[sub.topic], sub)
-	subscriptions.Inc()
-}
-
-func (h *hub) remove(sub *subscription) {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	if rest := slices.DeleteFunc(h.subscriptions[sub.topic], func(other *subscription) bool { return other == sub }); len(rest) > 0 {
-		h.subscriptions[sub.topic] = rest
-	} else {
-		delete(h.subscriptions, sub.topic)
-	}
-	subscriptions.Dec()
-}
-
-// Changed shows a change to its subscribers. By the time it returns, any right that the change ended has ended.
-func (b *Broker) Changed(change wire.Change) {
-	var subs []*subscription
-	b.hub.mu.Lock()
-	for _, t := range topicsOf(change) {
-		subs = append(subs, b.hub.subscriptions[t]...)
-	}
-	b.hub.mu.Unlock()
-	for _, sub := range subs {
-		sub.changed(*change.Order)
-	}
-}
-
 // A view turns orders into what one subscriber is sent. Its methods are called one at a time.
 type view interface {
 	// show takes the snapshot, and then each change, which may be older than what it has seen. It returns false when
 	// there will never be more to show.
 	show(orders ...wire.Order) (more bool)
+	// knows reports whether it holds a version of the order, against which to tell a new change from an old one.
+	knows(order string) bool
 	stop()
 }
 
@@ -66,6 +32,7 @@ type subscription struct {
 	mu        sync.Mutex
 	view      view         // nil until it starts
 	missed    []wire.Order // changes that came before then
+	unknown   []string     // orders to look up; the first is being read
 	cancelled bool
 }
 
@@ -76,12 +43,15 @@ func (sub *subscription) start(snapshot []wire.Order) {
 		return
 	}
 	// Only each order's latest version is shown: an earlier one could grant a right that has ended since.
-	present := slices.Concat(snapshot, sub.missed)
-	slices.SortFunc(present, func(a, b wire.Order) int { return cmp.Or(cmp.Compare(a.ID, b.ID), cmp.Compare(b.Version, a.Version)) })
-	present = slices.CompactFunc(present, func(a, b wire.Order) bool { return a.ID == b.ID })
-	if sub.view, sub.missed = sub.topic.kind.view(sub), nil; !sub.view.show(present...) {
-		sub.cancelLocked()
+	for _, o := range sub.missed {
+		if i := slices.IndexFunc(snapshot, func(s wire.Order) bool { return s.ID == o.ID }); i < 0 {
+			sub.lookUp(o.ID)
+		} else if o.Version > snapshot[i].Version {
+			snapshot[i] = o
+		}
 	}
+	sub.view, sub.missed = sub.topic.kind.view(sub), nil
+	sub.show(snapshot...)
 }
 
 func (sub *subscription) changed(o wire.Order) {
@@ -91,8 +61,45 @@ func (sub *subscription) changed(o wire.Order) {
 	case sub.cancelled:
 	case sub.view == nil:
 		sub.missed = append(sub.missed, o)
-	case !sub.view.show(o):
+	case sub.view.knows(o.ID):
+		sub.show(o)
+	default:
+		sub.lookUp(o.ID)
+	}
+}
+
+func (sub *subscription) show(orders ...wire.Order) {
+	if !sub.cancelled && !sub.view.show(orders...) {
 		sub.cancelLocked()
+	}
+}
+
+// lookUp shows an order as the database has it. A change to one that an inbox does not hold may be an old one, come
+// late, and showing it would bring back an order that has ended.
+func (sub *subscription) lookUp(order string) {
+	if len(sub.unknown) == 0 {
+		sub.unknown = []string{order}
+		go sub.readUnknown(order)
+	} else if !slices.Contains(sub.unknown[1:], order) {
+		sub.unknown = append(sub.unknown, order)
+	}
+}
+
+func (sub *subscription) readUnknown(order string) {
+	ctx, cancel := context.WithTimeout(context.Background(), storeTimeout)
+	defer cancel()
+	o, err := sub.session.broker.Orders.Order(ctx, order)
+	if err != nil {
+		time.Sleep(time.Second)
+	}
+	sub.mu.Lock()
+	defer sub.mu.Unlock()
+	if err == nil {
+		sub.show(o)
+		sub.unknown = sub.unknown[1:]
+	}
+	if len(sub.unknown) > 0 && !sub.cancelled {
+		go sub.readUnknown(sub.unknown[0])
 	}
 }
 

@@ -35,6 +35,8 @@ func (v *orderView) show(orders ...wire.Order) bool {
 	return o.State.Open()
 }
 
+func (*orderView) knows(string) bool { return true }
+
 func (v *orderView) stop() {
 	if v.follower != nil {
 		v.shownTo, v.follower = max(v.shownTo, v.follower.stop()), nil
@@ -73,6 +75,10 @@ func (v *tripView) show(orders ...wire.Order) bool {
 	return true
 }
 
+func (v *tripView) knows(order string) bool {
+	return slices.ContainsFunc(v.carried, func(o wire.Order) bool { return o.ID == order })
+}
+
 func (*tripView) stop() {}
 
 // A kitchenView shows a restaurant each state of its open orders, and the one that ends each.
@@ -83,7 +89,7 @@ type kitchenView struct {
 
 func (v *kitchenView) show(orders ...wire.Order) bool {
 	for _, o := range orders {
-		if o.Version <= v.versions[o.ID] {
+		if o.Version <= v.versions[o.ID] || !o.State.Open() && !v.knows(o.ID) {
 			continue
 		}
 		v.sub.publishState(o)
@@ -93,5 +99,7 @@ func (v *kitchenView) show(orders ...wire.Order) bool {
 	}
 	return true
 }
+
+func (v *kitchenView) knows(order string) bool { return v.versions[order] > 0 }
 
 func (*kitchenView) stop() {}

@@ -9,70 +9,6 @@ import (
 	"tiffin/internal/wire"
 )
 
-const notesKept = 20
-
-// contact is what support may need to know of a rider's phone.
-type contact struct {
-	connections int
-	connectedAt int64
-	lost        *Disconnection
-	notes       []Note // oldest first
-}
-
-// A Disconnection is how a rider's last connection ended, or why their last attempt failed.
-type Disconnection struct {
-	At     int64  `json:"at"`
-	Reason string `json:"reason"`
-}
-
-// A Note is a fix that was suspect or refused.
-type Note struct {
-	ReceivedAt int64 `json:"received_at"`
-	TS         int64 `json:"ts,omitempty" doc:"The time that the fix gave."`
-	wire.Result
-}
-
-// Connected records that one of the rider's connections has begun. Disconnected must follow.
-func (t *Track) Connected() {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.contact.connections++
-	t.contact.connectedAt = time.Now().UnixMilli()
-}
-
-// Disconnected records that one of the rider's connections has ended.
-func (t *Track) Disconnected(reason string) {
-	t.TurnedAway(reason)
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.contact.connections--
-}
-
-// TurnedAway records why the rider could not connect.
-func (t *Track) TurnedAway(reason string) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.used = time.Now()
-	t.contact.lost = &Disconnection{t.used.UnixMilli(), reason}
-}
-
-// Refuse records a message from which no fix could be taken.
-func (t *Track) Refuse(why wire.Reason, now int64) {
-	verdicts[wire.Refused].Inc()
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.heard = now
-	t.note(refused(0, why), now)
-}
-
-func (t *Track) note(e wire.Entry, now int64) {
-	c := &t.contact
-	if len(c.notes) == notesKept {
-		c.notes = slices.Delete(c.notes, 0, 1)
-	}
-	c.notes = append(c.notes, Note{now, e.Fix.TS, e.Result})
-}
-
 // A Diagnosis answers "why can't I see this rider?".
 type Diagnosis struct {
 	ID             string         `json:"id"`
@@ -80,6 +16,7 @@ type Diagnosis struct {
 	Summary        string         `json:"summary" doc:"The answer in plain words."`
 	Connected      bool           `json:"connected" doc:"Over MQTT. A phone that uses HTTP never is."`
 	ConnectedAt    int64          `json:"connected_at,omitempty"`
+	Address        string         `json:"address,omitempty" doc:"The IP address that the phone is connected from."`
 	LastDisconnect *Disconnection `json:"last_disconnect,omitempty"`
 	OnShift        bool           `json:"on_shift"`
 	Fresh          bool           `json:"fresh"`
@@ -91,27 +28,30 @@ type Diagnosis struct {
 
 // Diagnose explains a rider, even one nobody has heard of: a wrong id is one of the usual answers.
 func (s *Service) Diagnose(ctx context.Context, rider string) (Diagnosis, error) {
-	t, err := s.Load(ctx, rider)
+	status, err := s.roster.Rider(ctx, rider)
 	if err != nil {
 		return Diagnosis{}, err
 	}
-	position, err := s.index.Position(ctx, rider)
-	t.mu.Lock()
-	defer t.mu.Unlock()
+	contacts, err := s.contacts.Ask(ctx, rider)
+	if err != nil {
+		return Diagnosis{}, err
+	}
+	c := merge(contacts)
 	d := Diagnosis{
-		ID: rider, Connected: t.contact.connections > 0, LastDisconnect: t.contact.lost, OnShift: t.rider.OnShift(),
-		LastMessageAt: t.heard, Orders: append([]string{}, t.rider.Orders...), Recent: append([]Note{}, t.contact.notes...),
+		ID: rider, Connected: c.Connections > 0, ConnectedAt: c.ConnectedAt, LastDisconnect: c.Lost, OnShift: status.OnShift(),
+		LastMessageAt: c.Heard, Orders: append([]string{}, status.Orders...), Recent: append([]Note{}, c.Notes...),
 	}
 	slices.Reverse(d.Recent)
-	if d.Connected {
-		d.ConnectedAt = t.contact.connectedAt
+	if c.Address.IsValid() {
+		d.Address = c.Address.String()
 	}
+	position, err := s.index.Position(ctx, rider)
 	now := time.Now().UnixMilli()
 	if position != nil {
 		d.Fresh, d.LastFixAge = position.Fresh(now), new(now-position.TS)
 	}
 	d.Visible = d.OnShift && d.Fresh
-	d.Summary = d.summarise(t.rider.Version > 0, now)
+	d.Summary = d.summarise(status.Version > 0, now)
 	return d, err
 }
 

@@ -2,6 +2,7 @@ package ingest
 
 import (
 	"cmp"
+	"context"
 	"slices"
 	"sync"
 
@@ -33,7 +34,26 @@ type Message struct {
 var messages = sync.Pool{New: func() any { return new(Message) }}
 
 // Judge gives each fix in payload its verdict, and moves the rider, for their watchers too, to the newest that is live.
-func (t *Track) Judge(payload []byte, now int64) *Message {
+// A refusal loses the fix, and news of a shift may still be on its way here, so it reads the roster before it calls
+// one off shift.
+func (t *Track) Judge(ctx context.Context, payload []byte, now int64) (*Message, error) {
+	if m := t.TryJudge(payload, now); m != nil {
+		return m, nil
+	}
+	if err := t.readShifts(ctx); err != nil {
+		return nil, err
+	}
+	return t.judge(payload, now, true), nil
+}
+
+// TryJudge is Judge if that needs no waiting. Otherwise it does nothing, and returns nil.
+func (t *Track) TryJudge(payload []byte, now int64) *Message { return t.judge(payload, now, false) }
+
+func (t *Track) offShift(e wire.Entry) bool {
+	return e.Verdict != wire.Refused && !t.rider.WorkedAt(e.Fix.TS)
+}
+
+func (t *Track) judge(payload []byte, now int64, shiftsAreCurrent bool) *Message {
 	m := messages.Get().(*Message)
 	m.track, m.Entries, m.kept, m.byTime = t, m.Entries[:0], m.kept[:0], m.byTime[:0]
 	if m.Unreadable = m.decode(payload, now); m.Unreadable != 0 {
@@ -47,7 +67,11 @@ func (t *Track) Judge(payload []byte, now int64) *Message {
 	slices.SortStableFunc(m.byTime, func(a, b int) int { return cmp.Compare(m.Entries[a].Fix.TS, m.Entries[b].Fix.TS) })
 	var position *wire.Fix
 	t.mu.Lock()
-	t.heard = now
+	if !shiftsAreCurrent && slices.ContainsFunc(m.Entries, t.offShift) {
+		t.mu.Unlock()
+		return nil
+	}
+	t.contact.Heard = now
 	for _, i := range m.byTime {
 		e := &m.Entries[i]
 		m.judge(e)
@@ -66,11 +90,10 @@ func (t *Track) Judge(payload []byte, now int64) *Message {
 }
 
 func (m *Message) judge(e *wire.Entry) {
-	if e.Verdict == wire.Refused {
-		return
-	}
-	if !m.track.rider.WorkedAt(e.Fix.TS) {
+	if m.track.offShift(*e) {
 		*e = refused(e.Fix.TS, wire.OffShift)
+	}
+	if e.Verdict == wire.Refused {
 		return
 	}
 	first, repeat := m.track.trail.judge(e.Fix)

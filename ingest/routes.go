@@ -56,7 +56,10 @@ func (s *Service) postFixes(ctx context.Context, who auth.Identity, in *fixesInp
 	if err != nil {
 		return nil, err
 	}
-	m := track.Judge(in.RawBody, time.Now().UnixMilli())
+	m, err := track.Judge(ctx, in.RawBody, time.Now().UnixMilli())
+	if err != nil {
+		return nil, err
+	}
 	switch m.Unreadable {
 	case wire.TooMany:
 		return nil, api.Fail(http.StatusRequestEntityTooLarge, m.Unreadable.String())
@@ -69,6 +72,9 @@ func (s *Service) postFixes(ctx context.Context, who auth.Identity, in *fixesInp
 	}
 	durable := make(chan struct{})
 	if m.Record(func() { close(durable) }) == nil {
+		flush, cancel := context.WithTimeout(ctx, indexWait)
+		defer cancel()
+		_ = s.index.Flush(flush) // 200 promises only that they are durable, and an index that is away catches up
 		select {
 		case <-durable:
 			return &api.Answer[Results]{Body: Results{results}}, nil

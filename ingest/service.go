@@ -10,6 +10,7 @@ import (
 
 	"tiffin/internal/journal"
 	"tiffin/internal/live"
+	"tiffin/internal/peers"
 	"tiffin/internal/wire"
 )
 
@@ -24,13 +25,19 @@ type Service struct {
 	index   live.Index
 	journal journal.Journal
 
+	contacts peers.Subject[string, *contact]
+	erasures peers.Subject[string, bool]
+
 	mu     sync.RWMutex // taken before any track's
 	tracks map[string]*Track
 }
 
 // New makes the service. It must be told of every change, through Changed.
-func New(roster Roster, index live.Index, j journal.Journal) *Service {
-	return &Service{roster: roster, index: index, journal: j, tracks: map[string]*Track{}}
+func New(roster Roster, index live.Index, j journal.Journal, bus *peers.Bus) *Service {
+	s := &Service{roster: roster, index: index, journal: j, tracks: map[string]*Track{}}
+	s.contacts = peers.Handle(bus, "contact", s.contactOf)
+	s.erasures = peers.Handle(bus, "erasure", s.dropTrail)
+	return s
 }
 
 // A Track is what is held in memory to judge one rider's fixes, and to explain them. It lasts while the rider is
@@ -42,7 +49,6 @@ type Track struct {
 	mu      sync.Mutex
 	rider   wire.Rider
 	trail   trail
-	heard   int64 // when a message last came
 	loaded  bool
 	used    time.Time
 	contact contact
@@ -51,75 +57,98 @@ type Track struct {
 const forgetAfter = time.Hour
 
 // Loaded returns the rider's track if that needs no waiting, or else nil.
-func (s *Service) Loaded(rider string) *Track {
-	s.mu.RLock()
-	defer s.mu.RUnlock()
-	t := s.tracks[rider]
-	if t == nil {
-		return nil
-	}
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if !t.loaded {
-		return nil
-	}
-	t.used = time.Now()
-	return t
+func (s *Service) Loaded(rider string) (loaded *Track) {
+	s.visit(rider, func(t *Track) {
+		if t.loaded {
+			loaded, t.used = t, time.Now()
+		}
+	})
+	return loaded
 }
 
-// Load returns the rider's track, reading their shifts and position first if need be.
+// Load returns the rider's track, with their shifts and with their position, which another node may have moved.
 func (s *Service) Load(ctx context.Context, rider string) (*Track, error) {
-	if t := s.Loaded(rider); t != nil {
-		return t, nil
-	}
-	// The track is listed before the roster is read, so that it misses no change in between.
-	s.mu.Lock()
-	t := s.tracks[rider]
+	t := s.Loaded(rider)
 	if t == nil {
-		t = &Track{service: s, id: strings.Clone(rider)} // rider may be part of a socket's buffer
-		s.tracks[t.id] = t
+		t = s.add(rider) // before the roster is read, so that it misses no change in between
+		if err := t.readShifts(ctx); err != nil {
+			return nil, err
+		}
 	}
-	t.mu.Lock()
-	t.used = time.Now()
-	t.mu.Unlock()
-	s.mu.Unlock()
-
-	status, err := s.roster.Rider(ctx, t.id)
-	if err != nil {
-		return nil, fmt.Errorf("reading a rider's shifts: %w", err)
-	}
-	position, err := s.index.Position(ctx, t.id)
-	if err != nil {
-		return nil, fmt.Errorf("reading a rider's position: %w", err)
-	}
-	t.update(status)
+	// Fixes must be stored even while the index is away. It moves only forward, whatever their verdicts were.
+	ctx, cancel := context.WithTimeout(ctx, indexWait)
+	defer cancel()
+	position, _ := s.index.Position(ctx, t.id)
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if !t.loaded && position != nil {
+	if live := t.trail.live; position != nil && (len(live) == 0 || position.TS > live[len(live)-1].TS) {
+		t.trail.live = live[:0]
 		remember(&t.trail.live, *position)
 	}
 	t.loaded = true
 	return t, nil
 }
 
-func (t *Track) update(rider wire.Rider) {
+const indexWait = time.Second
+
+func (s *Service) add(rider string) *Track {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	t := s.tracks[rider]
+	if t == nil {
+		t = &Track{service: s, id: strings.Clone(rider)} // rider may be part of a socket's buffer
+		s.tracks[t.id] = t
+	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if rider.Version > t.rider.Version {
-		t.rider = rider
+	t.used = time.Now()
+	return t
+}
+
+// visit calls f with the rider's track locked, if this node has one.
+func (s *Service) visit(rider string, f func(*Track)) (found bool) {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	t := s.tracks[rider]
+	if t != nil {
+		t.mu.Lock()
+		defer t.mu.Unlock()
+		f(t)
+	}
+	return t != nil
+}
+
+func (t *Track) readShifts(ctx context.Context) error {
+	rider, err := t.service.roster.Rider(ctx, t.id)
+	if err != nil {
+		return fmt.Errorf("reading a rider's shifts: %w", err)
+	}
+	t.service.Changed(wire.Change{Riders: []wire.Rider{rider}})
+	return nil
+}
+
+// Changed brings tracks up to date with riders' shifts.
+func (s *Service) Changed(change wire.Change) {
+	for _, rider := range change.Riders {
+		s.visit(rider.ID, func(t *Track) {
+			if rider.Version > t.rider.Version {
+				t.rider = rider
+			}
+		})
 	}
 }
 
-// Changed brings tracks and the live index up to date with riders' shifts and orders.
-func (s *Service) Changed(change wire.Change) {
-	for _, rider := range change.Riders {
-		s.index.SetStatus(rider)
-		s.mu.RLock()
-		if t := s.tracks[rider.ID]; t != nil {
-			t.update(rider)
-		}
-		s.mu.RUnlock()
+// Forget drops a rider's position up to a ts, and the recent fixes that any node holds to judge their next.
+func (s *Service) Forget(ctx context.Context, rider string, through int64) error {
+	if err := s.index.Forget(ctx, rider, through); err != nil {
+		return err
 	}
+	_, err := s.erasures.Ask(ctx, rider)
+	return err
+}
+
+func (s *Service) dropTrail(rider string) bool {
+	return s.visit(rider, func(t *Track) { t.trail = trail{} })
 }
 
 // Run forgets idle tracks until ctx ends.
@@ -139,7 +168,7 @@ func (s *Service) forgetIdle() {
 	defer s.mu.Unlock()
 	for id, t := range s.tracks {
 		t.mu.Lock()
-		if t.contact.connections == 0 && time.Since(t.used) > forgetAfter {
+		if t.contact.Connections == 0 && time.Since(t.used) > forgetAfter {
 			delete(s.tracks, id)
 		}
 		t.mu.Unlock()

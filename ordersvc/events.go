@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"strings"
 	"time"
 
 	"tiffin/internal/api"
@@ -28,8 +29,11 @@ var errNoOrder = api.Fail(http.StatusNotFound, "you have no order with this id")
 
 // Apply makes a move and returns the order. A refusal is a 409 problem that holds the order as it is.
 func (s *Service) Apply(ctx context.Context, who auth.Identity, id string, e Event) (wire.Order, error) {
+	if strings.ContainsRune(e.ID, 0) { // which PostgreSQL can't store
+		return wire.Order{}, api.Fail(http.StatusUnprocessableEntity, "an event's id may not hold a NUL character")
+	}
 	var a answer
-	err := s.write(ctx, func(tx *sql.Tx) error {
+	err := s.write(ctx, orderSubject(id), func(tx database.Tx) error {
 		// An event id belongs to its sender: nobody can use up another's, or read another's answer.
 		err := tx.QueryRowContext(ctx, `SELECT answer, refusal, cause FROM events WHERE order_id = $1 AND role = $2 AND actor = $3 AND id = $4`,
 			id, who.Role, who.ID, e.ID).Scan(database.JSON{Of: &a.order}, &a.refusal, &a.cause)
@@ -46,7 +50,7 @@ func (s *Service) Apply(ctx context.Context, who auth.Identity, id string, e Eve
 	return a.order, err
 }
 
-func applyNew(ctx context.Context, tx *sql.Tx, who auth.Identity, id string, e Event) (a answer, err error) {
+func applyNew(ctx context.Context, tx database.Tx, who auth.Identity, id string, e Event) (a answer, err error) {
 	o, err := getOrder(ctx, tx, id)
 	m, now := moves[e.Type], time.Now().UnixMilli()
 	switch {
@@ -64,14 +68,14 @@ func applyNew(ctx context.Context, tx *sql.Tx, who auth.Identity, id string, e E
 		return a, err
 	}
 	if a = m.apply(o, e, now); a.refusal == "" {
-		if err := saveOrder(ctx, tx, a.order, o.Rider); err != nil {
+		if err := saveOrder(ctx, tx, wire.Change{Event: e.Type, At: at, Order: &a.order}, o.Rider); err != nil {
 			return a, err
 		}
 	}
 	return a, record(ctx, tx, who, e, at, a)
 }
 
-func record(ctx context.Context, tx *sql.Tx, who auth.Identity, e Event, at int64, a answer) error {
+func record(ctx context.Context, tx database.Tx, who auth.Identity, e Event, at int64, a answer) error {
 	_, err := tx.ExecContext(ctx, `INSERT INTO events (order_id, role, actor, id, type, at, version, answer, refusal, cause)
 		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)`,
 		a.order.ID, who.Role, who.ID, e.ID, e.Type, at, a.order.Version, database.JSON{Of: a.order}, a.refusal, a.cause)

@@ -2,7 +2,6 @@ package ordersvc
 
 import (
 	"context"
-	"database/sql"
 	"net/http"
 	"time"
 
@@ -35,7 +34,7 @@ func (s *Service) Import(ctx context.Context, who auth.Identity, id string, in I
 	if asked.Rider != "" {
 		asked.AssignedAt = now
 	}
-	err = s.write(ctx, func(tx *sql.Tx) (err error) {
+	err = s.write(ctx, orderSubject(id), func(tx database.Tx) (err error) {
 		if o, err = getOrder(ctx, tx, id); err != nil {
 			return err
 		}
@@ -43,7 +42,7 @@ func (s *Service) Import(ctx context.Context, who auth.Identity, id string, in I
 			return checkRepeat(ctx, tx, o, asked)
 		}
 		o, created = asked, true
-		if err := saveOrder(ctx, tx, o, ""); err != nil {
+		if err := saveOrder(ctx, tx, wire.Change{Event: "import", At: now, Order: &o}, ""); err != nil {
 			return err
 		}
 		return record(ctx, tx, who, Event{Type: "import"}, now, answer{order: o})
@@ -52,7 +51,7 @@ func (s *Service) Import(ctx context.Context, who auth.Identity, id string, in I
 }
 
 // checkRepeat refuses an import that differs from the one that created o: answering 200 would lose an order.
-func checkRepeat(ctx context.Context, tx *sql.Tx, o, asked wire.Order) error {
+func checkRepeat(ctx context.Context, tx database.Tx, o, asked wire.Order) error {
 	var first wire.Order
 	err := tx.QueryRowContext(ctx, `SELECT answer FROM events WHERE order_id = $1 AND type = 'import'`, o.ID).Scan(database.JSON{Of: &first})
 	if asked.AssignedAt = first.AssignedAt; err != nil || asked == first {

@@ -2,66 +2,128 @@ package ordersvc
 
 import (
 	"context"
-	"database/sql"
+	"fmt"
 	"log/slog"
+	"strings"
+	"sync"
 	"time"
 
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+
 	"tiffin/internal/database"
+	"tiffin/internal/lease"
 	"tiffin/internal/wire"
 )
 
-// Listen has listener told of each change, one at a time and in the order they were committed. After a restart it may
-// hear the last few again. It must not block. Call Listen before the service is in use.
-func (s *Service) Listen(listener func(wire.Change)) { s.listeners = append(s.listeners, listener) }
+const (
+	relayEvery = 200 * time.Millisecond
+	relayBatch = 256
+)
 
-func post(ctx context.Context, tx *sql.Tx, change wire.Change) error {
-	_, err := tx.ExecContext(ctx, `INSERT INTO outbox (change) VALUES ($1)`, database.JSON{Of: change})
+var backlog = promauto.NewGauge(prometheus.GaugeOpts{
+	Name: "tiffin_outbox_changes", Help: "Changes waiting in the outbox, on the node that relays them.",
+})
+
+// A posting is a row of the outbox.
+type posting struct {
+	about   subject
+	version int64
+	change  wire.Change
+}
+
+func post(ctx context.Context, tx database.Tx, about subject, version int64, change wire.Change) error {
+	_, err := tx.ExecContext(ctx, `INSERT INTO outbox (subject, version, change) VALUES ($1, $2, $3)`, about, version, database.JSON{Of: change})
 	return err
 }
 
-// relay tells the listeners all that they have not heard. Following the highest id skips nothing only because SQLite
-// has one writer, so ids commit in order.
-func (s *Service) relay(ctx context.Context) error {
-	s.relaying.Lock()
-	defer s.relaying.Unlock()
-	return database.Each(ctx, s.db, func(row database.Row) error {
-		var (
-			id     int64
-			change wire.Change
-		)
-		if err := row.Scan(&id, database.JSON{Of: &change}); err != nil {
-			return err
-		}
-		for _, listener := range s.listeners {
-			listener(change)
-		}
-		s.relayed = id
-		return nil
-	}, `SELECT id, change FROM outbox WHERE id > $1 ORDER BY id`, s.relayed)
+// postings reads rows in order of version, which keeps each subject's in the order they were committed.
+func (s *Service) postings(ctx context.Context, where string, args ...any) (rows []posting, changes []wire.Change, err error) {
+	err = database.Each(ctx, s.db, func(row database.Row) error {
+		var p posting
+		err := row.Scan(&p.about, &p.version, database.JSON{Of: &p.change})
+		rows, changes = append(rows, p), append(changes, p.change)
+		return err
+	}, fmt.Sprintf(`SELECT subject, version, change FROM outbox %s ORDER BY version LIMIT %d`, where, relayBatch), args...)
+	return rows, changes, err
 }
 
-// Run keeps the outbox short until ctx ends, and relays any change whose own call failed to.
-func (s *Service) Run(ctx context.Context) {
-	var trimmed int64
-	for tick := time.Tick(time.Second); ; {
+// announce makes visible what the outbox holds about a subject. What it no longer holds, the relay has announced.
+func (s *Service) announce(ctx context.Context, about subject) error {
+	for after := int64(0); ; {
+		rows, changes, err := s.postings(ctx, `WHERE subject = $1 AND version > $2`, about, after)
+		if err == nil && len(rows) > 0 {
+			err = s.Announce(ctx, changes)
+		}
+		if err != nil || len(rows) < relayBatch {
+			return err
+		}
+		after = rows[len(rows)-1].version
+	}
+}
+
+// Relay empties the outbox until ctx ends. A row goes only once its change has been announced, which the call that made
+// it may not have lived to do, and publish, if there is one, has made it durable elsewhere.
+func (s *Service) Relay(ctx context.Context, l lease.Lease, publish func(context.Context, []wire.Change) error) {
+	var measuring sync.WaitGroup
+	measuring.Go(func() { s.measureOutbox(ctx) })
+	defer measuring.Wait()
+	for failing := false; ctx.Err() == nil; {
+		n, err := s.relaySome(ctx, l, publish)
+		if err != nil && !failing && ctx.Err() == nil {
+			slog.Error("cannot relay order changes; they wait in the outbox", "error", err)
+		}
+		if failing = err != nil; failing || n < relayBatch {
+			select {
+			case <-ctx.Done():
+			case <-time.After(relayEvery):
+			}
+		}
+	}
+}
+
+const storeTimeout = 10 * time.Second
+
+func (s *Service) relaySome(ctx context.Context, l lease.Lease, publish func(context.Context, []wire.Change) error) (int, error) {
+	reading, cancel := context.WithTimeout(ctx, storeTimeout)
+	defer cancel()
+	rows, changes, err := s.postings(reading, "")
+	if err != nil || len(rows) == 0 {
+		return 0, err
+	}
+	if err := s.Announce(reading, changes); err != nil {
+		return 0, err
+	}
+	if publish != nil {
+		if err := publish(ctx, changes); err != nil { // with no time limit: trying again would only queue them twice
+			return 0, err
+		}
+	}
+	writing, cancel := context.WithTimeout(ctx, storeTimeout)
+	defer cancel()
+	matches, args := make([]string, len(rows)), []any{}
+	for i, p := range rows {
+		matches[i], args = fmt.Sprintf("subject = $%d AND version = $%d", 2*i+1, 2*i+2), append(args, p.about, p.version)
+	}
+	return len(rows), l.Write(writing, func(tx database.Tx) error {
+		_, err := tx.ExecContext(writing, `DELETE FROM outbox WHERE `+strings.Join(matches, " OR "), args...)
+		return err
+	})
+}
+
+// measureOutbox has its own goroutine, because the relay's stands still just when the figure matters.
+func (s *Service) measureOutbox(ctx context.Context) {
+	defer backlog.Set(0)
+	for tick := time.Tick(5 * time.Second); ; {
 		select {
 		case <-ctx.Done():
 			return
 		case <-tick:
 		}
-		err := s.relay(ctx)
-		s.relaying.Lock()
-		relayed := s.relayed
-		s.relaying.Unlock()
-		if err == nil && relayed > trimmed {
-			err = s.db.Write(ctx, func(tx *sql.Tx) error {
-				_, err := tx.ExecContext(ctx, `DELETE FROM outbox WHERE id <= $1`, relayed)
-				return err
-			})
-			trimmed = relayed // if this failed, the next change's trim covers it
+		ctx, cancel := context.WithTimeout(ctx, storeTimeout)
+		if n, err := database.Column[float64](s.db.QueryRowContext(ctx, `SELECT count(*) FROM outbox`)); err == nil {
+			backlog.Set(n)
 		}
-		if err != nil && ctx.Err() == nil {
-			slog.Error("cannot work through the outbox", "error", err)
-		}
+		cancel()
 	}
 }

@@ -4,11 +4,9 @@ package ordersvc
 
 import (
 	"context"
-	"database/sql"
 	"embed"
 	"net/http"
 	"slices"
-	"sync"
 
 	"tiffin/internal/api"
 	"tiffin/internal/database"
@@ -20,35 +18,54 @@ import (
 //go:embed migrations
 var Migrations embed.FS
 
-// Service is the order service.
-type Service struct {
-	db        *database.DB
-	listeners []func(wire.Change)
+// An Announcer makes changes visible on every node. It may be given the same change again, or an older one.
+type Announcer func(context.Context, []wire.Change) error
 
-	relaying sync.Mutex
-	relayed  int64 // the last row of the outbox that the listeners have heard
+// Service is the order service. Any number of nodes may run it on one database.
+//
+// Lock order: an order, then its riders by id.
+type Service struct {
+	db *database.DB
+	// Announce must be set before the service is used.
+	Announce Announcer
 }
 
 // New makes the service.
 func New(db *database.DB) *Service { return &Service{db: db} }
 
-// write runs a transaction, and returns once the listeners have heard of what it changed.
-func (s *Service) write(ctx context.Context, change func(*sql.Tx) error) error {
-	if err := s.db.Write(ctx, change); err != nil {
+// A subject is what a transaction locks, and what its row in the outbox is about.
+type subject string
+
+func orderSubject(id string) subject { return subject("order " + id) }
+func riderSubject(id string) subject { return subject("rider " + id) }
+
+// write runs a transaction with its subject locked, and returns once every change to the subject is visible. If it
+// fails after the commit, the same call sent again changes nothing more, and finishes the announcing.
+func (s *Service) write(ctx context.Context, about subject, change func(database.Tx) error) error {
+	err := s.db.Write(ctx, func(tx database.Tx) error {
+		if err := tx.Lock(ctx, string(about)); err != nil {
+			return err
+		}
+		return change(tx)
+	})
+	if err != nil {
 		return err
 	}
-	return s.relay(context.WithoutCancel(ctx))
+	return s.announce(ctx, about)
 }
 
 // saveOrder writes an order, raises the version of its rider and of the one it had before, and posts the change.
-func saveOrder(ctx context.Context, tx *sql.Tx, o wire.Order, riderBefore string) error {
-	if err := putOrder(ctx, tx, o); err != nil {
+func saveOrder(ctx context.Context, tx database.Tx, change wire.Change, riderBefore string) error {
+	o := change.Order
+	if err := putOrder(ctx, tx, *o); err != nil {
 		return err
 	}
-	change := wire.Change{Order: &o}
-	for _, id := range slices.Compact([]string{riderBefore, o.Rider}) {
+	for _, id := range slices.Compact([]string{min(riderBefore, o.Rider), max(riderBefore, o.Rider)}) {
 		if id == "" {
 			continue
+		}
+		if err := tx.Lock(ctx, string(riderSubject(id))); err != nil {
+			return err
 		}
 		if err := touchRider(ctx, tx, id); err != nil {
 			return err
@@ -59,7 +76,7 @@ func saveOrder(ctx context.Context, tx *sql.Tx, o wire.Order, riderBefore string
 		}
 		change.Riders = append(change.Riders, rider)
 	}
-	return post(ctx, tx, change)
+	return post(ctx, tx, orderSubject(o.ID), o.Version, change)
 }
 
 // statedTime is the time that a client gives for something it did, or now if it gives none.

@@ -2,11 +2,11 @@ package ordersvc
 
 import (
 	"context"
-	"database/sql"
 	"slices"
 	"time"
 
 	"tiffin/internal/api"
+	"tiffin/internal/database"
 	"tiffin/internal/wire"
 )
 
@@ -16,7 +16,7 @@ func (s *Service) SetShift(ctx context.Context, id string, on bool, at int64) (r
 	if at, err = statedTime(at, now); err != nil {
 		return rider, err
 	}
-	err = s.write(ctx, func(tx *sql.Tx) (err error) {
+	err = s.write(ctx, riderSubject(id), func(tx database.Tx) (err error) {
 		if rider, err = getRider(ctx, tx, id); err != nil {
 			return err
 		}
@@ -36,7 +36,7 @@ func (s *Service) SetShift(ctx context.Context, id string, on bool, at int64) (r
 		if err := putRider(ctx, tx, rider); err != nil {
 			return err
 		}
-		return post(ctx, tx, wire.Change{Riders: []wire.Rider{rider}})
+		return post(ctx, tx, riderSubject(id), rider.Version, wire.Change{Event: "shift", At: at, Riders: []wire.Rider{rider}})
 	})
 	return rider, err
 }

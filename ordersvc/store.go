@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"slices"
 
 	"tiffin/internal/database"
 	"tiffin/internal/wire"
@@ -32,7 +33,7 @@ func getOrder(ctx context.Context, q database.Querier, id string) (wire.Order, e
 	return o, err
 }
 
-func putOrder(ctx context.Context, tx *sql.Tx, o wire.Order) error {
+func putOrder(ctx context.Context, tx database.Tx, o wire.Order) error {
 	_, err := tx.ExecContext(ctx, `INSERT INTO orders (`+orderColumns+`, is_open)
 		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13)
 		ON CONFLICT (id) DO UPDATE SET state = $2, version = $3, rider = $6, assigned_at = $12, is_open = $13`,
@@ -76,7 +77,7 @@ func getRider(ctx context.Context, q database.Querier, id string) (wire.Rider, e
 	return rider, err
 }
 
-func putRider(ctx context.Context, tx *sql.Tx, r wire.Rider) error {
+func putRider(ctx context.Context, tx database.Tx, r wire.Rider) error {
 	_, err := tx.ExecContext(ctx, `INSERT INTO riders (id, version, on_shift, shifts) VALUES ($1, $2, $3, $4)
 		ON CONFLICT (id) DO UPDATE SET version = $2, on_shift = $3, shifts = $4`,
 		r.ID, r.Version, r.OnShift(), database.JSON{Of: r.Shifts})
@@ -84,7 +85,7 @@ func putRider(ctx context.Context, tx *sql.Tx, r wire.Rider) error {
 }
 
 // touchRider raises a rider's version. One who is new, because an order named them first, starts off shift.
-func touchRider(ctx context.Context, tx *sql.Tx, id string) error {
+func touchRider(ctx context.Context, tx database.Tx, id string) error {
 	_, err := tx.ExecContext(ctx, `INSERT INTO riders (id, version, on_shift, shifts) VALUES ($1, 1, FALSE, '[]')
 		ON CONFLICT (id) DO UPDATE SET version = riders.version + 1`, id)
 	return err
@@ -110,7 +111,25 @@ func (s *Service) Rider(ctx context.Context, id string) (wire.Rider, error) {
 	return getRider(ctx, s.db, id)
 }
 
-// OnShift visits every rider who is on shift.
-func (s *Service) OnShift(ctx context.Context, visit func(wire.Rider)) error {
-	return eachRider(ctx, s.db, visit, `r.on_shift`)
+// Riders returns a rider for each id.
+func (s *Service) Riders(ctx context.Context, ids []string) ([]wire.Rider, error) {
+	found := make(map[string]wire.Rider, len(ids))
+	for some := range slices.Chunk(ids, 512) {
+		list, args := database.List(some)
+		if err := eachRider(ctx, s.db, func(r wire.Rider) { found[r.ID] = r }, `r.id IN `+list, args...); err != nil {
+			return nil, err
+		}
+	}
+	riders := make([]wire.Rider, len(ids))
+	for i, id := range ids {
+		riders[i] = found[id]
+		riders[i].ID = id
+	}
+	return riders, nil
+}
+
+// Active returns the riders who are on shift or carry an order.
+func (s *Service) Active(ctx context.Context) (riders []wire.Rider, err error) {
+	err = eachRider(ctx, s.db, func(r wire.Rider) { riders = append(riders, r) }, `r.on_shift OR o.id IS NOT NULL`)
+	return riders, err
 }

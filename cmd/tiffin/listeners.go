@@ -6,6 +6,7 @@ import (
 	"maps"
 	"net"
 	"slices"
+	"strings"
 
 	"tiffin/internal/socket"
 )
@@ -16,13 +17,16 @@ type listeners map[string]net.Listener
 func listen(ctx context.Context, c *serveCmd) (listeners, error) {
 	open := listeners{}
 	for name, address := range map[string]string{"mqtt": c.MQTT, "mqtts": c.MQTTS, "http": c.HTTP, "https": c.HTTPS} {
-		if address == "" {
+		if address == "" || strings.HasPrefix(name, "mqtt") && !c.Stores.has("gateway") {
 			continue
 		}
 		listener, err := socket.Listen(ctx, address)
 		if err != nil {
 			open.close("mqtt", "mqtts", "http", "https")
 			return nil, fmt.Errorf("--%s: %w", name, err)
+		}
+		if len(c.ProxyFrom) > 0 {
+			listener = socket.BehindProxy(listener, c.ProxyFrom)
 		}
 		open[name] = listener
 	}

@@ -5,7 +5,6 @@ import (
 	"context"
 	"crypto/tls"
 	"errors"
-	"fmt"
 	"log/slog"
 	"net/http"
 	"slices"
@@ -19,42 +18,57 @@ import (
 	"tiffin/broker"
 	"tiffin/ingest"
 	"tiffin/internal/api"
+	"tiffin/internal/archive"
 	"tiffin/internal/auth"
 	"tiffin/internal/certs"
 	"tiffin/internal/history"
+	"tiffin/internal/lease"
 	"tiffin/internal/socket"
-	"tiffin/ordersvc"
+	"tiffin/internal/wire"
 )
 
 // A node is a running server.
 type node struct {
+	config    *serveCmd
 	listeners listeners
-	stores    *stores
+	stores    stores
 	broker    *broker.Broker
 	http      *http.Server
 	draining  atomic.Bool
 
-	drainTimeout time.Duration
-	background   sync.WaitGroup
-	undo         []func() error // in the order things were started
+	background sync.WaitGroup
+	undo       undoList
 }
 
-// startNode returns once the server is ready. It runs until stop is called, whatever becomes of ctx.
+// An undoList stops things in the reverse of the order that they were started in.
+type undoList []func() error
+
+func (u *undoList) add(steps ...func() error) { *u = append(*u, steps...) }
+
+func (u undoList) run() (err error) {
+	for _, step := range slices.Backward(u) {
+		err = errors.Join(err, step())
+	}
+	return err
+}
+
+// startNode returns once the server is ready. From then on it runs until stop is called, whatever becomes of ctx.
 func startNode(ctx context.Context, c *serveCmd, tokens auth.Tokens) (*node, error) {
-	n := &node{drainTimeout: c.DrainTimeout}
-	if err := n.start(context.WithoutCancel(ctx), c, tokens); err != nil {
-		return nil, errors.Join(err, n.release())
+	n := &node{config: c}
+	n.stores.undo = &n.undo
+	err := n.stores.open(ctx, c.Identity.Data, &c.Stores)
+	if err == nil {
+		ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
+		n.undo.add(func() error { cancel(); n.background.Wait(); return nil })
+		err = n.start(ctx, c, tokens)
+	}
+	if err != nil {
+		return nil, errors.Join(err, n.undo.run())
 	}
 	return n, nil
 }
 
 func (n *node) start(ctx context.Context, c *serveCmd, tokens auth.Tokens) (err error) {
-	if n.stores, err = openStores(ctx, c.Identity.Data); err != nil {
-		return err
-	}
-	ctx, cancel := context.WithCancel(ctx)
-	n.undo = append(n.undo, n.stores.close, func() error { cancel(); n.background.Wait(); return nil })
-
 	var secure *tls.Config
 	if c.TLSCert != "" {
 		if secure, err = certs.Watch(ctx, c.TLSCert, c.TLSKey); err != nil {
@@ -66,43 +80,75 @@ func (n *node) start(ctx context.Context, c *serveCmd, tokens auth.Tokens) (err 
 			return err
 		}
 	}
-	orders := ordersvc.New(n.stores.db)
-	if err := n.stores.rebuildIndex(ctx, orders); err != nil {
-		return err
-	}
 	loops, err := socket.NewLoops()
 	if err != nil {
 		return err
 	}
-	n.undo = append(n.undo, func() error { loops.Close(); return nil })
+	n.undo.add(func() error { loops.Close(); return nil })
 	if n.listeners, err = listen(ctx, c); err != nil {
 		return err
 	}
 
+	s := &n.stores
 	links := auth.Links{Secret: tokens.Secret, Base: strings.TrimSuffix(cmp.Or(c.PublicURL, n.listeners.url()), "/")}
-	fixes := ingest.New(orders, n.stores.index, n.stores.journal)
+	fixes := ingest.New(s.orders, s.index, s.journal, s.bus)
+	past := archive.New(archive.Config{DB: s.db, Journal: s.journal, Files: s.files, Every: c.Stores.ArchiveEvery, Retention: c.Stores.Retention})
 	n.broker = broker.New(broker.Config{
-		Tokens: tokens, Links: links, Orders: orders, Ingest: fixes, Index: n.stores.index,
+		Tokens: tokens, Links: links, Orders: s.orders, Ingest: fixes, Index: s.index, Peers: s.bus,
 		Limits: broker.Limits{
 			PacketSize: c.MaxPacket, Subscriptions: c.MaxSubscriptions, Rate: c.MaxRate,
 			ConnectWithin: c.ConnectTimeout, Connections: cmp.Or(c.MaxConnections, socket.Capacity()),
 		},
 	})
-	orders.Listen(fixes.Changed)
-	orders.Listen(n.broker.Changed)
-	n.background.Go(func() { orders.Run(ctx) })
-	n.background.Go(func() { fixes.Run(ctx) })
+	n.work(ctx, fixes, past)
 
 	routes := api.New(tokens)
-	orders.Serve(routes, n.stores.index, links)
+	s.orders.Serve(routes, s.index, links)
 	fixes.Serve(routes)
-	history.Serve(routes, n.stores.journal)
-	routes.Mux.Handle("GET /mqtt", n.broker)
+	history.Serve(routes, past)
+	erasers := []history.Eraser{past.Erase, fixes.Forget}
+	if s.sqlite != nil {
+		erasers = append(erasers, s.sqlite.Forget)
+	}
+	history.ServeErasure(routes, past, erasers...)
+	if c.Stores.has("gateway") {
+		routes.Mux.Handle("GET /mqtt", n.broker)
+	}
 	routes.Mux.Handle("GET /metrics", promhttp.Handler())
-	routes.Mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
+	routes.Mux.HandleFunc("GET /healthz", healthy)
 	routes.Mux.HandleFunc("GET /readyz", n.ready)
 	n.serve(routes, loops, secure)
 	return nil
+}
+
+// work connects the parts to the news of changes, and starts what runs by itself.
+func (n *node) work(ctx context.Context, fixes *ingest.Service, past *archive.Archive) {
+	s, roles := &n.stores, &n.config.Stores
+	hear := func(change wire.Change) {
+		fixes.Changed(change)
+		n.broker.Changed(change)
+	}
+	s.orders.Announce = announcer(s, hear)
+	if s.bus != nil {
+		n.background.Go(s.bus.Start(ctx))
+	}
+	var publish func(context.Context, []wire.Change) error
+	if s.kafka != nil {
+		publish = s.kafka.Publish
+		n.background.Go(func() { s.kafka.Follow(ctx, hear) })
+	}
+	for name, ping := range s.pings {
+		n.background.Go(func() { watchStore(ctx, name, ping) })
+	}
+	n.background.Go(func() { fixes.Run(ctx) })
+	n.background.Go(func() { past.Watch(ctx) })
+	if roles.has("orders") {
+		relay := func(ctx context.Context, l lease.Lease) { s.orders.Relay(ctx, l, publish) }
+		n.background.Go(func() { lease.Hold(ctx, s.db, "outbox", relay) })
+	}
+	if roles.has("archive") {
+		n.background.Go(func() { lease.Hold(ctx, s.db, "archive", past.Run) })
+	}
 }
 
 func (n *node) serve(routes http.Handler, loops *socket.Loops, secure *tls.Config) {
@@ -131,35 +177,20 @@ func (n *node) serve(routes http.Handler, loops *socket.Loops, secure *tls.Confi
 	}
 }
 
-func (n *node) ready(w http.ResponseWriter, r *http.Request) {
-	switch {
-	case n.draining.Load():
-		api.Fail(http.StatusServiceUnavailable, "the server is draining").ServeHTTP(w, r)
-	case n.stores.journal.Err() != nil:
-		api.Fail(http.StatusServiceUnavailable, "the journal cannot be written").ServeHTTP(w, r)
-	default:
-		fmt.Fprintln(w, "ok")
-	}
-}
-
-// stop drains: it takes no new work, finishes what it has, and closes the stores.
+// stop drains: it takes no new connections, finishes what it has, and closes the stores.
 func (n *node) stop() error {
 	n.draining.Store(true)
-	ctx, cancel := context.WithTimeout(context.Background(), n.drainTimeout)
-	defer cancel()
+	var over time.Duration // a server that is alone has nowhere to send its clients
+	if n.config.Stores.cluster() {
+		over = n.config.DrainOver
+	}
 	n.listeners.close("mqtt", "mqtts")
-	var drains sync.WaitGroup
-	drains.Go(func() { n.broker.Drain(ctx) })
+	n.http.SetKeepAlivesEnabled(false)
+	ctx, cancel := context.WithTimeout(context.Background(), over+n.config.DrainTimeout)
+	defer cancel()
+	n.broker.Drain(ctx, over)
 	if n.http.Shutdown(ctx) != nil {
 		n.http.Close()
 	}
-	drains.Wait()
-	return n.release()
-}
-
-func (n *node) release() (err error) {
-	for _, undo := range slices.Backward(n.undo) {
-		err = errors.Join(err, undo())
-	}
-	return err
+	return n.undo.run()
 }

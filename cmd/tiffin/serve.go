@@ -4,7 +4,9 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"net/netip"
 	"net/url"
+	"os"
 	"time"
 )
 
@@ -12,13 +14,17 @@ type serveCmd struct {
 	Identity identityFlags `embed:""`
 	JWKSURL  string        `env:"TIFFIN_JWKS_URL" name:"jwks-url" placeholder:"URL" help:"Also accept RS256 and ES256 tokens that these keys verify."`
 
-	MQTT      string `env:"TIFFIN_MQTT" group:"Listeners" default:"127.0.0.1:1883" placeholder:"ADDR" help:"MQTT; \"\" turns it off (default: ${default})."`
-	HTTP      string `env:"TIFFIN_HTTP" group:"Listeners" default:"127.0.0.1:8080" placeholder:"ADDR" help:"The API, MQTT over WebSocket, health and metrics; \"\" turns it off (default: ${default})."`
-	MQTTS     string `env:"TIFFIN_MQTTS" group:"Listeners" name:"mqtts" placeholder:"ADDR" help:"MQTT over TLS."`
-	HTTPS     string `env:"TIFFIN_HTTPS" group:"Listeners" name:"https" placeholder:"ADDR" help:"All that --http serves, over TLS."`
-	TLSCert   string `env:"TIFFIN_TLS_CERT" group:"Listeners" placeholder:"FILE" help:"The certificate chain, in PEM. Replace the file to renew it."`
-	TLSKey    string `env:"TIFFIN_TLS_KEY" group:"Listeners" placeholder:"FILE" help:"Its private key, in PEM."`
-	PublicURL string `env:"TIFFIN_PUBLIC_URL" group:"Listeners" placeholder:"URL" help:"Where customers reach the server, for tracking links (default: the --https or --http address)."`
+	MQTT      string         `env:"TIFFIN_MQTT" group:"Listeners" default:"127.0.0.1:1883" placeholder:"ADDR" help:"MQTT; \"\" turns it off (default: ${default})."`
+	HTTP      string         `env:"TIFFIN_HTTP" group:"Listeners" default:"127.0.0.1:8080" placeholder:"ADDR" help:"The API, MQTT over WebSocket, health and metrics; \"\" turns it off (default: ${default})."`
+	MQTTS     string         `env:"TIFFIN_MQTTS" group:"Listeners" name:"mqtts" placeholder:"ADDR" help:"MQTT over TLS."`
+	HTTPS     string         `env:"TIFFIN_HTTPS" group:"Listeners" name:"https" placeholder:"ADDR" help:"All that --http serves, over TLS."`
+	TLSCert   string         `env:"TIFFIN_TLS_CERT" group:"Listeners" placeholder:"FILE" help:"The certificate chain, in PEM. Replace the file to renew it."`
+	TLSKey    string         `env:"TIFFIN_TLS_KEY" group:"Listeners" placeholder:"FILE" help:"Its private key, in PEM."`
+	PublicURL string         `env:"TIFFIN_PUBLIC_URL" group:"Listeners" placeholder:"URL" help:"Where customers reach the server, for tracking links (default: the --https or --http address)."`
+	ProxyFrom []netip.Prefix `env:"TIFFIN_PROXY_FROM" group:"Listeners" placeholder:"CIDR" help:"Load balancers, whose connections begin with a PROXY header."`
+
+	Stores    storeFlags    `embed:""`
+	DrainOver time.Duration `env:"TIFFIN_DRAIN_OVER" group:"Cluster" default:"20s" help:"The longest time over which connections are closed after SIGTERM."`
 
 	MaxPacket        int           `env:"TIFFIN_MAX_PACKET" group:"Limits" default:"1048576" help:"Bytes in one MQTT packet."`
 	MaxSubscriptions int           `env:"TIFFIN_MAX_SUBSCRIPTIONS" group:"Limits" default:"1000" help:"Subscriptions on one connection."`
@@ -47,13 +53,16 @@ func (c *serveCmd) Validate() error {
 	case c.MaxSubscriptions < 1 || c.MaxRate < 1 || c.MaxConnections < 0 || c.ConnectTimeout <= 0 || c.DrainTimeout <= 0:
 		return errors.New("every limit must be above 0")
 	}
-	return nil
+	return c.Stores.check()
 }
 
 func (c *serveCmd) Run(ctx context.Context) error {
 	tokens, err := c.Identity.tokens()
 	if err != nil {
 		return err
+	}
+	if c.Stores.cluster() && os.Getenv("TIFFIN_SECRET") == "" {
+		slog.Warn("this node uses the secret in its own folder, and will refuse other nodes' tokens and links unless theirs is the same; set TIFFIN_SECRET")
 	}
 	n, err := startNode(ctx, c, tokens)
 	if err != nil {

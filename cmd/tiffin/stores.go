@@ -5,48 +5,182 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
+	"log/slog"
+	"net"
 	"os"
 	"path/filepath"
+	"strings"
+	"time"
 
 	"github.com/gofrs/flock"
+	"github.com/redis/go-redis/v9"
 
+	"tiffin/internal/archive"
 	"tiffin/internal/database"
 	"tiffin/internal/journal"
+	"tiffin/internal/lease"
 	"tiffin/internal/live"
+	"tiffin/internal/peers"
 	"tiffin/ordersvc"
 )
 
-// stores are the embedded stores in one folder.
+// stores are the four stores, each embedded or real.
 type stores struct {
 	db      *database.DB
-	journal *journal.SQLite
-	index   *live.Memory
-	lock    *flock.Flock
+	index   live.Index
+	journal journal.Journal
+	files   archive.Files
+	orders  *ordersvc.Service // the live index is rebuilt from it
+
+	bus    *peers.Bus      // nil without Redis
+	kafka  *journal.Kafka  // the journal is one of these
+	sqlite *journal.SQLite // two
+
+	pings map[string]func(context.Context) error
+	undo  *undoList
 }
 
-func openStores(ctx context.Context, dir string) (s *stores, err error) {
+func (s *stores) open(ctx context.Context, dir string, f *storeFlags) error {
+	s.pings = map[string]func(context.Context) error{}
+	if f.Postgres == "" || len(f.Kafka) == 0 {
+		if err := s.lockFolder(dir); err != nil {
+			return fmt.Errorf("--data: %w", err)
+		}
+	}
+	for _, open := range []func(context.Context, string, *storeFlags) error{s.openDatabase, s.openJournal, s.openIndex, s.openFiles} {
+		if err := open(ctx, dir, f); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// patiently gives a server that can't be reached some time, as in a cluster everything starts at once.
+func patiently(ctx context.Context, flag string, connect func() error) error {
+	for tries := 0; ; tries++ {
+		err := connect()
+		if err == nil {
+			return nil
+		}
+		if _, unreachable := errors.AsType[*net.OpError](err); !unreachable || tries == 30 || ctx.Err() != nil {
+			return fmt.Errorf("%s: %w", flag, err)
+		}
+		if tries == 0 {
+			slog.Warn("waiting for a server", "flag", flag, "error", err)
+		}
+		time.Sleep(time.Second)
+	}
+}
+
+func (s *stores) lockFolder(dir string) error {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return nil, fmt.Errorf("--data: %w", err)
+		return err
 	}
-	s = &stores{index: &live.Memory{}, lock: flock.New(filepath.Join(dir, "lock"))}
-	if locked, err := s.lock.TryLock(); !locked {
-		return nil, fmt.Errorf("--data: %w", cmp.Or(err, fmt.Errorf("another tiffin is using %s", dir)))
+	lock := flock.New(filepath.Join(dir, "lock"))
+	if locked, err := lock.TryLock(); !locked {
+		return cmp.Or(err, fmt.Errorf("another tiffin is using %s", dir))
 	}
-	if s.db, err = database.OpenSQLite(ctx, filepath.Join(dir, "orders.db"), ordersvc.Migrations); err != nil {
-		return nil, errors.Join(err, s.lock.Close())
-	}
-	if s.journal, err = journal.OpenSQLite(ctx, filepath.Join(dir, "journal.db")); err != nil {
-		return nil, errors.Join(err, s.db.Close(), s.lock.Close())
-	}
-	return s, nil
+	s.undo.add(lock.Close)
+	return nil
 }
 
-// rebuildIndex fills the live index, which is only in memory, from the other two.
-func (s *stores) rebuildIndex(ctx context.Context, orders *ordersvc.Service) error {
-	if err := errors.Join(s.journal.Positions(ctx, s.index.Move), orders.OnShift(ctx, s.index.SetStatus)); err != nil {
+func (s *stores) openDatabase(ctx context.Context, dir string, f *storeFlags) (err error) {
+	if f.Postgres == "" {
+		s.db, err = database.OpenSQLite(filepath.Join(dir, "orders.db"))
+	} else if s.db, err = database.OpenPostgres(f.Postgres); err != nil {
+		err = fmt.Errorf("--postgres: %w", err)
+	}
+	if err != nil {
+		return err
+	}
+	s.undo.add(s.db.Close)
+	s.orders, s.pings["database"] = ordersvc.New(s.db), s.db.Ping
+	if f.Postgres != "" {
+		if err := patiently(ctx, "--postgres", func() error { return s.claimDatabase(ctx, f) }); err != nil {
+			return err
+		}
+	}
+	for owner, files := range map[string]fs.FS{"leases": lease.Migrations, "orders": ordersvc.Migrations, "archive": archive.Migrations} {
+		if err := s.db.Migrate(ctx, owner, files); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// claimDatabase refuses half a cluster, in which a right that ended on one node would go on on another.
+func (s *stores) claimDatabase(ctx context.Context, f *storeFlags) error {
+	release, ok, err := s.db.Claim(ctx, !f.cluster())
+	if !ok {
+		return cmp.Or(err, errors.New("another tiffin uses this database; nodes may share one only if each has --redis and --kafka too"))
+	}
+	s.undo.add(release)
+	return nil
+}
+
+func (s *stores) openJournal(ctx context.Context, dir string, f *storeFlags) (err error) {
+	if len(f.Kafka) == 0 {
+		if s.sqlite, err = journal.OpenSQLite(ctx, filepath.Join(dir, "journal.db")); err == nil {
+			s.journal, s.pings["journal"] = s.sqlite, s.sqlite.Ping
+			s.undo.add(s.sqlite.Close)
+		}
+		return err
+	}
+	config, err := f.kafka()
+	if err != nil {
+		return err
+	}
+	return patiently(ctx, "--kafka", func() (err error) {
+		if s.kafka, err = journal.OpenKafka(ctx, config); err == nil {
+			s.journal, s.pings["journal"] = s.kafka, s.kafka.Ping
+			s.undo.add(s.kafka.Close)
+		}
+		return err
+	})
+}
+
+func (s *stores) openIndex(ctx context.Context, _ string, f *storeFlags) error {
+	if f.Redis == "" {
+		s.index = &live.Memory{}
+		return s.rebuildIndex(ctx)
+	}
+	var client redis.UniversalClient
+	if err := patiently(ctx, "--redis", func() (err error) { client, err = live.DialRedis(f.Redis); return err }); err != nil {
+		return err
+	}
+	index := live.NewRedis(client, s.orders)
+	s.undo.add(client.Close, func() error { index.Close(); return nil })
+	s.index, s.bus = index, peers.New(client)
+	s.pings["live"] = func(ctx context.Context) error { return client.Ping(ctx).Err() }
+	return nil
+}
+
+// rebuildIndex fills an index that is only in memory.
+func (s *stores) rebuildIndex(ctx context.Context) error {
+	riders, err := s.orders.Active(ctx)
+	if err == nil {
+		err = s.index.SetStatus(ctx, riders...)
+	}
+	if err == nil && s.sqlite != nil {
+		err = s.sqlite.Restore(ctx, s.index)
+	}
+	if err != nil {
 		return fmt.Errorf("rebuilding the live index: %w", err)
 	}
 	return nil
 }
 
-func (s *stores) close() error { return errors.Join(s.journal.Close(), s.db.Close(), s.lock.Close()) }
+func (s *stores) openFiles(ctx context.Context, dir string, f *storeFlags) error {
+	return patiently(ctx, "--archive", func() (err error) {
+		switch {
+		case strings.HasPrefix(f.Archive, "s3://"):
+			s.files, err = archive.S3(ctx, f.Archive, f.S3Endpoint)
+		case f.Archive == "" && f.Postgres != "": // the one place that every node is sure to reach
+			s.files = archive.InDatabase(s.db)
+		default:
+			s.files, err = archive.Folder(cmp.Or(f.Archive, filepath.Join(dir, "archive")))
+		}
+		return err
+	})
+}

@@ -3,6 +3,7 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -58,7 +59,7 @@ func (a *API) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 
 func (a *API) noRoute(w http.ResponseWriter, r *http.Request) {
 	problem := Fail(http.StatusNotFound, "there is no such route; /openapi.json lists them")
-	for _, method := range []string{http.MethodGet, http.MethodPut, http.MethodPost} {
+	for _, method := range []string{http.MethodGet, http.MethodPut, http.MethodPost, http.MethodDelete} {
 		if _, pattern := a.Mux.Handler(&http.Request{Method: method, URL: r.URL}); pattern != "/" {
 			w.Header().Add("Allow", method)
 			problem = Fail(http.StatusMethodNotAllowed, "the Allow header lists this route's methods")
@@ -77,6 +78,9 @@ var Public []auth.Role
 
 type callerKey struct{}
 
+// storeTimeout is how long a call may wait for the stores before it answers 503.
+const storeTimeout = 15 * time.Second
+
 // Route serves op to callers with one of the roles, who are checked before the body is read. An error from handle that
 // is not a Problem is a store's: it is logged, and the caller is told to try again.
 func Route[I, O any](a *API, op huma.Operation, roles []auth.Role, handle func(context.Context, auth.Identity, *I) (*O, error)) {
@@ -88,14 +92,16 @@ func Route[I, O any](a *API, op huma.Operation, roles []auth.Role, handle func(c
 			ctx = huma.WithValue(ctx, callerKey{}, who)
 			next(ctx)
 		}
-		requests.WithLabelValues(op.OperationID, fmt.Sprint(ctx.Status())).Observe(time.Since(start).Seconds())
+		requests.WithLabelValues(op.OperationID, fmt.Sprint(cmp.Or(ctx.Status(), http.StatusOK))).Observe(time.Since(start).Seconds())
 	}}
 	if roles != nil {
 		op.Security = []map[string][]string{{"token": {}}}
 		op.Description = strings.TrimSpace(fmt.Sprintf("%s Roles: %v.", op.Description, roles))
 	}
 	huma.Register(a.huma, op, func(ctx context.Context, in *I) (*O, error) {
-		out, err := handle(ctx, ctx.Value(callerKey{}).(auth.Identity), in)
+		patient, cancel := context.WithTimeout(ctx, storeTimeout)
+		defer cancel()
+		out, err := handle(patient, ctx.Value(callerKey{}).(auth.Identity), in)
 		if _, isProblem := errors.AsType[*Problem](err); err == nil || isProblem {
 			return out, err
 		}

@@ -40,10 +40,7 @@ var formats = map[string]format{
 	},
 }
 
-func appendJSON(b []byte, e wire.Entry) []byte {
-	b = appendText(e.Fix.AppendMembers(append(b, '{')), `,"verdict":"`, e.Verdict.String(), `"`)
-	return append(appendText(b, `,"reason":"`, e.Reason.String(), `"`), '}')
-}
+func appendJSON(b []byte, e wire.Entry) []byte { return append(e.AppendMembers(append(b, '{')), '}') }
 
 func appendFeature(b []byte, e wire.Entry) []byte {
 	b = appendDegrees(b, `{"type":"Feature","geometry":{"type":"Point","coordinates":[`, e.Fix.Lon)

@@ -15,7 +15,6 @@ import (
 
 	"tiffin/internal/api"
 	"tiffin/internal/auth"
-	"tiffin/internal/journal"
 	"tiffin/internal/wire"
 )
 
@@ -26,8 +25,14 @@ type input struct {
 	Format string     `query:"format" default:"jsonl" enum:"jsonl,gpx,geojson,csv"`
 }
 
-// Serve adds the history route.
-func Serve(a *api.API, j journal.Journal) {
+// A Store holds riders' histories.
+type Store interface {
+	// History yields a rider's entries with from <= ts <= to, in order of ts.
+	History(ctx context.Context, rider string, from, to int64) iter.Seq2[wire.Entry, error]
+}
+
+// Serve adds the route that streams a history.
+func Serve(a *api.API, store Store) {
 	content := map[string]*huma.MediaType{}
 	for _, f := range formats {
 		content[f.mediaType] = &huma.MediaType{}
@@ -38,19 +43,23 @@ func Serve(a *api.API, j journal.Journal) {
 			"200":     {Description: "Each fix with its verdict.", Content: content},
 			"default": {Description: "Error", Content: map[string]*huma.MediaType{"application/problem+json": {Schema: api.Schema[api.Problem](a)}}},
 		},
-	}, api.Staff, func(ctx context.Context, _ auth.Identity, in *input) (*huma.StreamResponse, error) {
+	}, api.Staff, func(_ context.Context, _ auth.Identity, in *input) (*huma.StreamResponse, error) {
 		if in.From > in.To {
 			return nil, api.Fail(http.StatusUnprocessableEntity, "from is after to")
 		}
 		return &huma.StreamResponse{Body: func(call huma.Context) {
-			f := formats[in.Format]
+			r, w := humago.Unwrap(call)
+			f, out := formats[in.Format], &impatient{w: w}
 			call.SetHeader("Content-Type", f.mediaType)
-			call.SetStatus(http.StatusOK)
-			_, w := humago.Unwrap(call)
-			if err := f.write(impatient{w}, string(in.ID), j.History(ctx, string(in.ID), int64(in.From), int64(in.To))); err != nil {
-				slog.Warn("a history was cut short", "error", err)
+			err := f.write(out, string(in.ID), store.History(call.Context(), string(in.ID), int64(in.From), int64(in.To)))
+			if err == nil || call.Context().Err() != nil {
+				return
+			}
+			slog.Warn("cannot send a history", "error", err)
+			if out.begun {
 				panic(http.ErrAbortHandler) // a broken connection tells the caller that this is not the whole
 			}
+			api.Fail(http.StatusServiceUnavailable, "a store failed; it is safe to try again").ServeHTTP(w, r)
 		}}, nil
 	})
 }
@@ -74,9 +83,13 @@ func (f format) write(to io.Writer, rider string, entries iter.Seq2[wire.Entry, 
 }
 
 // impatient gives up on a caller who has stopped reading, however long the whole answer takes.
-type impatient struct{ w http.ResponseWriter }
+type impatient struct {
+	w     http.ResponseWriter
+	begun bool
+}
 
-func (i impatient) Write(b []byte) (int, error) {
+func (i *impatient) Write(b []byte) (int, error) {
+	i.begun = true
 	if err := http.NewResponseController(i.w).SetWriteDeadline(time.Now().Add(time.Minute)); err != nil {
 		return 0, err
 	}

@@ -21,7 +21,7 @@ import (
 var migrations embed.FS
 
 const (
-	batchSize  = 32 << 10 // reading one fix loads its whole batch, so they are kept small
+	batchSize = 32 << 10 // reading one fix loads its whole batch, so they are kept small
 
 	linger     = 50 * time.Millisecond // how long fixes that nobody waits for gather
 	retryAfter = 200 * time.Millisecond

@@ -17,7 +17,7 @@ func Listen(ctx context.Context, address string) (net.Listener, error) {
 }
 
 // Accept hands each connection to serve, which must not block, until the listener is closed.
-func Accept(listener net.Listener, serve func(*net.TCPConn)) {
+func Accept(listener net.Listener, serve func(net.Conn)) {
 	for {
 		conn, err := listener.Accept()
 		if errors.Is(err, net.ErrClosed) {
@@ -28,9 +28,10 @@ func Accept(listener net.Listener, serve func(*net.TCPConn)) {
 			time.Sleep(250 * time.Millisecond)
 			continue
 		}
-		tcp := conn.(*net.TCPConn)
-		// Left alone, the kernel would queue megabytes of stale positions for a peer that has stopped reading.
-		_ = tcp.SetWriteBuffer(64 << 10)
-		serve(tcp)
+		if tcp, ok := conn.(*net.TCPConn); ok {
+			// Left alone, the kernel would queue megabytes of stale positions for a peer that has stopped reading.
+			_ = tcp.SetWriteBuffer(64 << 10)
+		}
+		serve(conn)
 	}
 }

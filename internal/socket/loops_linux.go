@@ -48,9 +48,13 @@ func NewLoops() (*Loops, error) {
 	return ls, nil
 }
 
-// Serve takes conn over.
-func (ls *Loops) Serve(conn *net.TCPConn, open Opener) {
-	fd, err := detach(conn)
+// Serve takes over a connection that Listen or BehindProxy accepted.
+func (ls *Loops) Serve(conn net.Conn, open Opener) {
+	var early []byte
+	if p, ok := conn.(*proxied); ok {
+		conn, early = p.TCPConn, p.early
+	}
+	fd, err := detach(conn.(*net.TCPConn))
 	if err != nil {
 		slog.Warn("cannot accept a connection", "error", err)
 		return
@@ -61,7 +65,11 @@ func (ls *Loops) Serve(conn *net.TCPConn, open Opener) {
 	l.mu.Lock()
 	l.conns[int32(fd)] = c
 	l.mu.Unlock()
-	c.resume()
+	if len(early) > 0 && c.handler.Feed(early, time.Now()) {
+		go c.finish()
+	} else {
+		c.resume()
+	}
 }
 
 // detach takes conn's socket away from Go's poller.

@@ -14,7 +14,7 @@ type Loops struct{}
 func NewLoops() (*Loops, error) { return &Loops{}, nil }
 
 // Serve takes conn over.
-func (*Loops) Serve(conn *net.TCPConn, open Opener) { go Stream(conn, open) }
+func (*Loops) Serve(conn net.Conn, open Opener) { go Stream(conn, open) }
 
 // Close has nothing to stop.
 func (*Loops) Close() {}

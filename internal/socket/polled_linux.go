@@ -40,11 +40,13 @@ func (c *polled) serve(events uint32, buf []byte, now time.Time) {
 		c.release()
 	case c.handler.Feed(buf[:n], now):
 		c.pause()
-		go func() {
-			c.handler.Finish()
-			c.resume()
-		}()
+		go c.finish()
 	}
+}
+
+func (c *polled) finish() {
+	c.handler.Finish()
+	c.resume()
 }
 
 func (c *polled) pause() {

@@ -63,3 +63,12 @@ type Entry struct {
 	Fix Fix
 	Result
 }
+
+// AppendMembers appends the members of the entry's JSON object, without braces.
+func (e *Entry) AppendMembers(b []byte) []byte {
+	b = append(append(e.Fix.AppendMembers(b), `,"verdict":"`...), e.Verdict.String()...)
+	if e.Reason != 0 {
+		b = append(append(b, `","reason":"`...), e.Reason.String()...)
+	}
+	return append(b, '"')
+}

@@ -50,6 +50,8 @@ func (o Order) ShownFrom() int64 { return o.AssignedAt - approach }
 
 // A Change is what one transaction did: the order and the riders that it touched, as they then stood.
 type Change struct {
+	Event  string  `json:"event"` // "import", "shift", or the type of the order's event
+	At     int64   `json:"at"`    // when that happened
 	Order  *Order  `json:"order,omitempty"`
 	Riders []Rider `json:"riders,omitempty"`
 }

@@ -1,5 +1,11 @@
 package wire
 
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
 // A Verdict is what became of a fix. The numbers are stored: only ever add to the end.
 type Verdict uint8
 
@@ -18,6 +24,16 @@ func (v Verdict) String() string { return verdicts[v] }
 
 // MarshalText gives the verdict's name.
 func (v Verdict) MarshalText() ([]byte, error) { return []byte(v.String()), nil }
+
+// UnmarshalText reads a verdict's name.
+func (v *Verdict) UnmarshalText(text []byte) error {
+	i := slices.Index(verdicts[:], string(text))
+	if i < 1 {
+		return fmt.Errorf("%q is not a verdict", text)
+	}
+	*v = Verdict(i)
+	return nil
+}
 
 // A Reason says why a fix is suspect or refused. The numbers are stored: only ever add to the end.
 type Reason uint8
@@ -62,6 +78,17 @@ func (r Reason) String() string { return reasons[r] }
 
 // MarshalText gives the reason's code and words.
 func (r Reason) MarshalText() ([]byte, error) { return []byte(r.String()), nil }
+
+// UnmarshalText reads a reason by its code alone, so that its words may change.
+func (r *Reason) UnmarshalText(text []byte) error {
+	code, _, _ := strings.Cut(string(text), ":")
+	i := slices.IndexFunc(reasons[:], func(known string) bool { return strings.HasPrefix(known, code+":") })
+	if i < 1 {
+		return fmt.Errorf("%q is not a reason", text)
+	}
+	*r = Reason(i)
+	return nil
+}
 
 // A Result is a verdict, with its reason if it has one.
 type Result struct {

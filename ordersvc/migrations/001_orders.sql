@@ -42,8 +42,12 @@ CREATE TABLE events (
     PRIMARY KEY (order_id, role, actor, id)
 );
 
--- Changes, as JSON, that may not have reached their listeners. AUTOINCREMENT never reuses an id.
+-- Changes, as JSON, that may not have reached everyone. Rows are named by what changed and not numbered, so there is
+-- no sequence whose gaps a relay could skip.
 CREATE TABLE outbox (
-    id     INTEGER PRIMARY KEY AUTOINCREMENT,
-    change TEXT NOT NULL
+    subject TEXT NOT NULL,
+    version BIGINT NOT NULL,
+    change  TEXT NOT NULL,
+    PRIMARY KEY (subject, version)
 );
+CREATE INDEX outbox_by_version ON outbox (version);

@@ -1,0 +1,118 @@
+package journal
+
+import (
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kadm"
+	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/sasl"
+	"github.com/twmb/franz-go/pkg/sasl/plain"
+	"github.com/twmb/franz-go/pkg/sasl/scram"
+
+	"tiffin/internal/need"
+	"tiffin/internal/wire"
+)
+
+func TestKafkaDeletesNothingByItselfEvenInATopicThatSomebodyElseMade(t *testing.T) {
+	config := sharedKafka(t)
+	config.Keep = time.Hour
+	client := got(config.client())(t)
+	defer client.Close()
+	admin, topic := kadm.NewClient(client), config.Prefix+fixesTopic
+	got(admin.CreateTopic(t.Context(), 2, 1, map[string]*string{"retention.ms": new("1000"), "cleanup.policy": new("compact")}, topic))(t)
+	k := got(OpenKafka(t.Context(), config))(t)
+	defer k.Close()
+	write(t, k, "r1", entries(0, 3))
+	for deadline := time.Now().Add(time.Minute); ; time.Sleep(50 * time.Millisecond) { // settings spread after they are accepted
+		settings := map[string]string{}
+		for _, setting := range got(admin.DescribeTopicConfigs(t.Context(), topic))(t)[0].Configs {
+			settings[setting.Key] = setting.MaybeValue()
+		}
+		if settings["retention.ms"] == "-1" && settings["cleanup.policy"] == "delete" {
+			break
+		} else if time.Now().After(deadline) {
+			t.Fatalf("the topic has %v", settings)
+		}
+	}
+	must(t, k.Trim(t.Context(), shardOf(k, "r1"), end(t, k, "r1")))
+	if all := tail(t, k, "r1", 0); len(all) != 3 || len(k.Shards()) != 2 {
+		t.Errorf("a trim within Keep left %v, in %v", all, k.Shards())
+	}
+}
+
+func TestAStrangersRecordIsPassedOverButANewerFormatIsNot(t *testing.T) {
+	k := got(OpenKafka(t.Context(), sharedKafka(t)))(t)
+	defer k.Close()
+	produce := func(text string) {
+		must(t, k.client.ProduceSync(t.Context(), &kgo.Record{Topic: k.fixesTopic, Key: []byte("r1"), Value: []byte(text)}).FirstErr())
+	}
+	produce("hello")
+	write(t, k, "r1", entries(0, 1))
+	if all := tail(t, k, "r1", 0); !slices.Equal(all, entries(0, 1)) {
+		t.Errorf("it reads %v", all)
+	}
+	produce(`{"v":2,"verdict":"teleported"}`)
+	if err := k.Tail(t.Context(), shardOf(k, "r1"), 1, "r1", func(wire.Entry) {}); err == nil || !strings.Contains(err.Error(), "run a newer one") {
+		t.Errorf("a newer format gave %v", err)
+	}
+}
+
+func TestKafkaOverTLSWithSASLAndThroughAnOutage(t *testing.T) {
+	t.Parallel()
+	certFile, keyFile := need.Certificate(t)
+	cert, both, address := got(os.ReadFile(certFile))(t), filepath.Join(t.TempDir(), "both.pem"), need.Address(t)
+	must(t, os.WriteFile(both, append(got(os.ReadFile(keyFile))(t), cert...), 0o600))
+	const login = "listener.name.sasl_ssl."
+	server := need.Kafka(t, "listeners=SASL_SSL://"+address, "advertised.listeners=SASL_SSL://"+address,
+		"ssl.keystore.type=PEM", "ssl.keystore.location="+both, "sasl.enabled.mechanisms=PLAIN,SCRAM-SHA-512",
+		login+`plain.sasl.jaas.config=org.apache.kafka.common.security.plain.PlainLoginModule required user_tiffin="right";`,
+		login+`scram-sha-512.sasl.jaas.config=org.apache.kafka.common.security.scram.ScramLoginModule required;`)
+	client := got(kgo.NewClient(kgo.SeedBrokers(server.Addr)))(t)
+	defer client.Close()
+	got(kadm.NewClient(client).AlterUserSCRAMs(t.Context(), nil, []kadm.UpsertSCRAM{{User: "tiffin", Mechanism: kadm.ScramSha512, Iterations: 4096, Password: "right"}}))(t)
+	roots := x509.NewCertPool()
+	roots.AppendCertsFromPEM(cert)
+	open := func(roots *x509.CertPool, login sasl.Mechanism) (*Kafka, error) {
+		return OpenKafka(t.Context(), KafkaConfig{Seeds: []string{address}, Partitions: 1, TLS: &tls.Config{RootCAs: roots}, SASL: login})
+	}
+	right := plain.Auth{User: "tiffin", Pass: "right"}.AsMechanism()
+	if _, err := open(roots, plain.Auth{User: "tiffin", Pass: "wrong"}.AsMechanism()); err == nil {
+		t.Error("a wrong password was taken")
+	}
+	if _, err := open(x509.NewCertPool(), right); err == nil {
+		t.Error("an unknown server was trusted")
+	}
+	must(t, got(open(roots, right))(t).Close())
+	k := got(open(roots, scram.Auth{User: "tiffin", Pass: "right"}.AsSha512Mechanism()))(t)
+	defer k.Close()
+	write(t, k, "r1", entries(0, 1))
+
+	server.Kill(t)
+	durable := make(chan struct{})
+	must(t, k.Append("r1", entries(1, 1), func() { close(durable) }))
+	var err error
+	for i := 0; err == nil && i < 2*maxPending; i += 1000 {
+		err = k.Append("r2", entries(i, 1000), nil)
+	}
+	select {
+	case <-durable:
+		t.Fatal("a fix was called durable while Kafka was down")
+	default:
+		if !errors.Is(err, ErrBehind) {
+			t.Fatalf("a journal that can't write took twice its bound, and said %v", err)
+		}
+	}
+	server.Start(t)
+	<-durable
+	if all := tail(t, k, "r1", 0); !slices.Equal(all, entries(0, 2)) {
+		t.Errorf("after the outage it reads %v", all)
+	}
+}

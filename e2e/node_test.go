@@ -43,7 +43,7 @@ func TestMain(m *testing.M) {
 type node struct {
 	t                *testing.T
 	data, mqtt, http string
-	flags            []string
+	flags, env       []string
 	log              logBuffer
 	cmd              *exec.Cmd
 	exited           chan struct{}
@@ -101,7 +101,7 @@ func (n *node) start() {
 func (n *node) launch() {
 	n.t.Helper()
 	cmd := exec.Command(binary, append([]string{"serve", "--data", n.data, "--mqtt", n.mqtt, "--http", n.http}, n.flags...)...)
-	cmd.Env = []string{"TIFFIN_SECRET=" + secret, "GORACE=atexit_sleep_ms=0"}
+	cmd.Env = append([]string{"TIFFIN_SECRET=" + secret, "GORACE=atexit_sleep_ms=0"}, n.env...)
 	cmd.Stdout, cmd.Stderr = &n.log, &n.log
 	must(n.t, cmd.Start())
 	exited := make(chan struct{})
@@ -155,4 +155,15 @@ func eventually(t testing.TB, what string, holds func() bool) {
 			t.Fatalf("gave up waiting until %s", what)
 		}
 	}
+}
+
+// gauge is the value of one series in /metrics, or -1 if there is none.
+func (n *node) gauge(series string) float64 {
+	n.t.Helper()
+	value := -1.0
+	if _, rest, ok := strings.Cut(string(n.call("", "GET", "/metrics", nil).body), "\n"+series+" "); ok {
+		_, err := fmt.Sscan(rest, &value)
+		must(n.t, err)
+	}
+	return value
 }

@@ -1,0 +1,167 @@
+package e2e
+
+import (
+	"bufio"
+	"context"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"tiffin/internal/need"
+)
+
+// A background is a run of the binary, in a folder of its own that is also where its temporary files go.
+type background struct {
+	t      *testing.T
+	dir    string
+	output logBuffer
+	cmd    *exec.Cmd
+	exited chan struct{}
+}
+
+func inBackground(t *testing.T, env []string, args ...string) *background {
+	t.Helper()
+	b := &background{t: t, dir: t.TempDir(), cmd: exec.Command(binary, args...), exited: make(chan struct{})}
+	b.cmd.Dir, b.cmd.Stdout, b.cmd.Stderr = b.dir, &b.output, &b.output
+	b.cmd.Env = append([]string{"TMPDIR=" + b.dir, "GORACE=atexit_sleep_ms=0"}, env...)
+	must(t, b.cmd.Start())
+	go func() { _ = b.cmd.Wait(); close(b.exited) }()
+	t.Cleanup(func() {
+		_ = b.cmd.Process.Kill()
+		if <-b.exited; t.Failed() {
+			t.Logf("the output of %v:\n%s", args, b.output.String())
+		}
+	})
+	return b
+}
+
+// printed waits for the output to match a pattern, and returns the pattern's last group, or else the whole match.
+func (b *background) printed(pattern string) string {
+	b.t.Helper()
+	var match []string
+	eventually(b.t, "it prints "+pattern, func() bool {
+		match = regexp.MustCompile(pattern).FindStringSubmatch(b.output.String())
+		return match != nil
+	})
+	return match[len(match)-1]
+}
+
+// exits waits for the run to end with this code, and to have left no file behind.
+func (b *background) exits(code int) {
+	b.t.Helper()
+	select {
+	case <-b.exited:
+	case <-time.After(2 * patience):
+		b.t.Fatal("it did not exit")
+	}
+	if got := b.cmd.ProcessState.ExitCode(); got != code {
+		b.t.Fatalf("it exited with %d, not %d", got, code)
+	}
+	if left, err := os.ReadDir(b.dir); len(left) > 0 || err != nil {
+		b.t.Fatalf("it left %v behind (%v)", left, err)
+	}
+}
+
+func startDemo(t *testing.T, env []string, flags ...string) *background {
+	t.Helper()
+	return inBackground(t, env, append([]string{"demo", "--riders", "6", "--mqtt", need.Address(t), "--http", need.Address(t)}, flags...)...)
+}
+
+func TestTheDemosMosquittoLineShowsAnOrderOnItsWay(t *testing.T) {
+	t.Parallel()
+	program := need.Program(t, "mosquitto_sub")
+	args := strings.Fields(startDemo(t, nil).printed(`mosquitto_sub (.*)\n`))
+	ctx, cancel := context.WithTimeout(t.Context(), 2*patience)
+	defer cancel()
+	sub := exec.CommandContext(ctx, program, args...)
+	out, err := sub.StdoutPipe()
+	must(t, err)
+	must(t, sub.Start())
+	defer func() { cancel(); _ = sub.Wait() }()
+
+	lines := bufio.NewScanner(out)
+	next := func() update {
+		if !lines.Scan() {
+			t.Fatal("mosquitto_sub printed no more")
+		}
+		return decode[update](t, lines.Bytes())
+	}
+	if u := next(); u.Type != "state" || u.Rider == "" {
+		t.Fatalf("it began with %+v", u)
+	}
+	for places := map[[2]float64]bool{}; len(places) < 3; {
+		if u := next(); u.Type == "position" {
+			places[[2]float64{u.Lat, u.Lon}] = true
+		}
+	}
+}
+
+func TestTheDemosLinksOpenAndItsSummaryCountsRealTraffic(t *testing.T) {
+	t.Parallel()
+	demo := startDemo(t, nil)
+	demo.printed(`6 riders  [1-9]\d* fixes/s  [1-9] orders in flight  \d+ delivered  phone to customer p50 [\d.]+ ms, p99 [\d.]+ ms\n`)
+	n := &node{t: t, http: demo.printed(`http://(\S+)/openapi.json\n`)}
+	for _, link := range []struct{ path, token, holds string }{
+		{"/openapi.json", "", `"/v1/orders/\{id\}"`},
+		{demo.printed(`(/metrics)\n`), "", `verdict="live"\} [1-9]`},
+		{demo.printed(`(/track/\S+)\n`), "", `order-1`},
+		{demo.printed(`curl \S+(/v1/\S+)`), demo.printed(`Bearer (\S+)'`), `"connected": ?true`},
+	} {
+		if body := n.call(link.token, "GET", link.path, nil).body; !regexp.MustCompile(link.holds).Match(body) {
+			t.Errorf("%s does not hold %s: %.300s", link.path, link.holds, body)
+		}
+	}
+}
+
+func TestTheDemoFeaturesAnotherOrderWhenTheFirstEnds(t *testing.T) {
+	t.Parallel()
+	demo := startDemo(t, nil)
+	n := &node{t: t, http: demo.printed(`http://(\S+)/openapi.json\n`)}
+	n.move(demo.printed(`orders/order-1 .* -P (\S+)\n`), "order-1", object{"id": "e1", "type": "cancel"})
+	if second := demo.printed(`(?s)mosquitto_sub .* mosquitto_sub .* orders/(\S+) `); second == "order-1" {
+		t.Fatal("the cancelled order is featured again")
+	}
+}
+
+func TestTheDemoExitsCleanly(t *testing.T) {
+	t.Parallel()
+	for _, signal := range []syscall.Signal{syscall.SIGINT, syscall.SIGTERM} {
+		t.Run(signal.String(), func(t *testing.T) {
+			t.Parallel()
+			demo := startDemo(t, nil)
+			demo.printed(`mosquitto_sub`)
+			if stores, _ := filepath.Glob(filepath.Join(demo.dir, "*", "journal.db")); len(stores) != 1 {
+				t.Fatalf("its temporary stores are %v", stores)
+			}
+			must(t, demo.cmd.Process.Signal(signal))
+			demo.exits(0)
+			if strings.Contains(demo.output.String(), "level=") {
+				t.Error("it logged among its output")
+			}
+		})
+	}
+	t.Run("--for", func(t *testing.T) {
+		t.Parallel()
+		startDemo(t, nil, "--for", "1s").exits(0)
+	})
+}
+
+func TestTheDemoIgnoresARealDeploymentsEnvironment(t *testing.T) {
+	t.Parallel()
+	data := t.TempDir()
+	demo := startDemo(t, []string{"TIFFIN_DATA=" + data, "TIFFIN_SECRET=" + secret, "TIFFIN_TLS_CERT=missing.pem", "TIFFIN_MAX_CONNECTIONS=1"})
+	demo.printed(`mosquitto_sub`)
+	n := &node{t: t, http: demo.printed(`http://(\S+)/openapi.json\n`)}
+	if a := n.try(service, "GET", "/v1/orders/order-1", nil); a.status != http.StatusUnauthorized {
+		t.Errorf("the deployment's token got %d", a.status)
+	}
+	if files, _ := os.ReadDir(data); len(files) > 0 {
+		t.Errorf("the deployment's folder holds %v", files)
+	}
+}

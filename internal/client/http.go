@@ -1,0 +1,102 @@
+package client
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+
+	"tiffin/internal/api"
+	"tiffin/internal/auth"
+	"tiffin/internal/live"
+	"tiffin/internal/wire"
+)
+
+// backend is who the client is when it acts as the operator's own system.
+const backend = "tiffin"
+
+type object = map[string]any
+
+// SetShift starts or ends a rider's shift.
+func (c *Client) SetShift(ctx context.Context, rider string, on bool) error {
+	return c.call(ctx, auth.Rider, rider, http.MethodPut, "/v1/riders/"+rider+"/shift", object{"on": on}, nil)
+}
+
+// FreeRiders are the nearest free riders to a place, nearest first.
+func (c *Client) FreeRiders(ctx context.Context, near wire.Place) ([]live.Nearby, error) {
+	var found struct{ Riders []live.Nearby }
+	err := c.call(ctx, auth.Service, backend, http.MethodGet, fmt.Sprintf("/v1/riders?status=free&lat=%f&lon=%f", near.Lat, near.Lon), nil, &found)
+	return found.Riders, err
+}
+
+// Import creates an order from o's parties and places.
+func (c *Client) Import(ctx context.Context, o wire.Order) (created wire.Order, err error) {
+	body := object{"customer": o.Customer, "restaurant": o.Restaurant, "rider": o.Rider, "pickup": o.Pickup, "dropoff": o.Dropoff}
+	err = c.call(ctx, auth.Service, backend, http.MethodPut, "/v1/orders/"+o.ID, body, &created)
+	return created, err
+}
+
+// Move sends an order an event as one of its parties. An order takes each type once, so the type is the event's id too.
+func (c *Client) Move(ctx context.Context, role auth.Role, id, order, event string) error {
+	return c.call(ctx, role, id, http.MethodPost, "/v1/orders/"+order+"/events", object{"id": event, "type": event}, nil)
+}
+
+// Cancel makes sure that an order is not open. One that has ended, or was never created, is no error.
+func (c *Client) Cancel(ctx context.Context, order string) error {
+	if err := c.Move(ctx, auth.Service, backend, order, "cancel"); !Refused(err) {
+		return err
+	}
+	return nil
+}
+
+// Refused reports whether a call failed only because its order does not exist for the caller, or cannot make that move.
+func Refused(err error) bool {
+	p, ok := errors.AsType[*api.Problem](err)
+	return ok && (p.Status == http.StatusNotFound || p.Status == http.StatusConflict)
+}
+
+func (c *Client) call(ctx context.Context, role auth.Role, id, method, path string, body, answer any) error {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	token, err := c.Token(role, id)
+	if err != nil {
+		return err
+	}
+	var text []byte
+	if body != nil {
+		text, _ = json.Marshal(body) // our own types, with no NaN in them
+	}
+	req, err := http.NewRequestWithContext(ctx, method, c.api+path, bytes.NewReader(text))
+	if err != nil {
+		return err
+	}
+	req.Header = http.Header{"Authorization": {"Bearer " + token}, "Content-Type": {"application/json"}}
+	resp, err := c.http.Do(req)
+	if err != nil {
+		return fmt.Errorf("cannot reach the API: %w", err)
+	}
+	defer resp.Body.Close()
+	if err := read(resp, answer); err != nil {
+		return fmt.Errorf("%s %s: %w", method, req.URL, err)
+	}
+	return nil
+}
+
+func read(resp *http.Response, answer any) error {
+	text, err := io.ReadAll(io.LimitReader(resp.Body, 1<<20))
+	var problem api.Problem
+	switch ok := resp.StatusCode/100 == 2; {
+	case err != nil || ok && answer == nil:
+		return err
+	case ok:
+		return json.Unmarshal(text, answer)
+	case json.Unmarshal(text, &problem) != nil || problem.Code == "":
+		return fmt.Errorf("%s, and not from Tiffin's API", resp.Status)
+	case problem.Status == http.StatusUnauthorized:
+		return fmt.Errorf("%w: %w", ErrToken, &problem)
+	}
+	return &problem
+}

@@ -1,0 +1,150 @@
+package main
+
+// The load's connections: one per rider and one per customer, all on one epoll.
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"syscall"
+	"time"
+)
+
+type conn struct {
+	fd   int  // 0 while closed
+	up   bool // the handshake is done
+	tail []byte
+}
+
+type fleet struct {
+	port, qos int
+	direct    bool                         // customers subscribe to the rider's own topic
+	token     func(role, id string) string // nil: no password
+	onPacket  func(pair int, head byte, body []byte)
+	riders    []rider
+	conns     []conn // the riders, then their customers
+	open, up  int
+	refusal   error
+	ep        int
+	events    [64]syscall.EpollEvent
+	buf       [1 << 16]byte
+}
+
+func newFleet(pairs, qos, port int) (f *fleet, err error) {
+	f = &fleet{port: port, qos: qos, conns: make([]conn, 2*pairs)}
+	for n := range pairs {
+		f.riders = append(f.riders, newRider(n, qos, time.Now().UnixMilli()))
+	}
+	f.ep, err = syscall.EpollCreate1(syscall.EPOLL_CLOEXEC)
+	return f, err
+}
+
+// connect opens whatever is closed, 64 handshakes at a time, so it also mends what an overload broke.
+func (f *fleet) connect(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, time.Minute)
+	defer cancel()
+	for i := 0; f.up < len(f.conns); {
+		if err := cmp.Or(f.refusal, ctx.Err()); err != nil {
+			return fmt.Errorf("%d of %d connected: %w", f.up, len(f.conns), err)
+		}
+		for ; i < len(f.conns) && f.open-f.up < 64; i++ {
+			if f.conns[i].fd == 0 {
+				f.refusal = cmp.Or(f.refusal, f.dial(i))
+			}
+		}
+		f.poll(10)
+		if i == len(f.conns) && f.open == f.up && f.up < len(f.conns) {
+			i = 0
+			time.Sleep(250 * time.Millisecond)
+		}
+	}
+	return nil
+}
+
+func (f *fleet) dial(i int) error {
+	fd, err := socket()
+	if err != nil {
+		return err
+	}
+	f.conns[i].fd = fd
+	f.open++
+	const bindAddressNoPort = 24
+	_ = syscall.SetsockoptInt(fd, syscall.IPPROTO_IP, bindAddressNoPort, 1)
+	_ = syscall.SetsockoptLinger(fd, syscall.SOL_SOCKET, syscall.SO_LINGER, &syscall.Linger{Onoff: 1}) // leave no TIME_WAIT
+	if err := syscall.Bind(fd, &syscall.SockaddrInet4{Addr: [4]byte{127, 0, 0, byte(2 + i%250)}}); err != nil {
+		return err
+	}
+	if err := syscall.Connect(fd, &syscall.SockaddrInet4{Addr: [4]byte{127, 0, 0, 1}, Port: f.port}); err != nil && err != syscall.EINPROGRESS {
+		return err
+	}
+	return watch(f.ep, syscall.EPOLL_CTL_ADD, fd, syscall.EPOLLOUT, i)
+}
+
+// hello is connection i's CONNECT: clean session, and a 1200 s keep-alive so that no pings are due.
+func (f *fleet) hello(i int) []byte {
+	role, id := "rider", fmt.Sprint("r", i)
+	if i >= len(f.riders) {
+		role, id = "customer", fmt.Sprint("c", i-len(f.riders))
+	}
+	if f.token == nil {
+		return packet(nil, pConnect, str("MQTT"), []byte{4, 0x02, 0x04, 0xb0}, str(id))
+	}
+	return packet(nil, pConnect, str("MQTT"), []byte{4, 0xc2, 0x04, 0xb0}, str(id), str(id), str(f.token(role, id)))
+}
+
+// poll serves the sockets that are ready, and returns how many were.
+func (f *fleet) poll(timeoutMs int) int {
+	events := ready(f.ep, f.events[:], timeoutMs)
+	for _, ev := range events {
+		i := int(ev.Fd)
+		c := &f.conns[i]
+		if ev.Events&syscall.EPOLLOUT != 0 {
+			if !send(c.fd, f.hello(i)) || watch(f.ep, syscall.EPOLL_CTL_MOD, c.fd, syscall.EPOLLIN, i) != nil {
+				f.drop(i)
+			}
+		} else if !receive(c.fd, f.buf[:], &c.tail, func(head byte, body []byte) { f.handle(i, head&0xf0, body) }) {
+			f.drop(i)
+		}
+	}
+	return len(events)
+}
+
+func (f *fleet) handle(i int, head byte, body []byte) {
+	c, pair := &f.conns[i], i%len(f.riders)
+	switch {
+	case len(body) < 2:
+	case c.up && f.onPacket != nil:
+		f.onPacket(pair, head, body)
+	case c.up, head != pConnack && head != pSuback:
+	case head == pConnack && body[1] == 3: // "unavailable": the server closes, and connect tries again
+	case body[len(body)-1] != 0:
+		f.refusal = fmt.Errorf("connection %d refused: packet %#x, code %#x", i, head, body[len(body)-1])
+	case head == pConnack && i != pair:
+		topic := fmt.Sprint("orders/o", pair)
+		if f.direct {
+			topic = fmt.Sprintf("riders/r%d/fix", pair)
+		}
+		send(c.fd, packet(nil, pSubscribe|2, []byte{0, 1}, str(topic), []byte{0}))
+	default:
+		c.up = true
+		f.up++
+	}
+}
+
+func (f *fleet) drop(i int) {
+	if f.conns[i].up {
+		f.up--
+	}
+	if f.conns[i].fd != 0 {
+		f.open--
+		syscall.Close(f.conns[i].fd)
+	}
+	f.conns[i] = conn{}
+}
+
+func (f *fleet) close() {
+	for i := range f.conns {
+		f.drop(i)
+	}
+	syscall.Close(f.ep)
+}

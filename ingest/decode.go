@@ -60,7 +60,11 @@ func (m *Message) decodeFix(text []byte, now int64) wire.Entry {
 	if json.Unmarshal(text, &m.reading) != nil {
 		return refused(0, wire.NotAFix)
 	}
-	r := &m.reading
+	return m.reading.entry(now)
+}
+
+// entry is the fix, or its refusal if it is invalid.
+func (r *reading) entry(now int64) wire.Entry {
 	var ts int64
 	if !math.IsNaN(r.TS) {
 		ts = int64(max(0, min(r.TS, 1<<53)))

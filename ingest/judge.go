@@ -18,10 +18,11 @@ const (
 // A trail is the few recent fixes that a rider's next is judged by, each list in the order they came. Live fixes and
 // backlog are kept apart, so that a flood of either can't push the other out.
 type trail struct {
-	live    []wire.Fix // the last is the rider's position
-	late    []wire.Fix
-	tooFast []wire.Fix
-	coarse  []wire.Fix
+	live        []wire.Fix // the last is the rider's position
+	late        []wire.Fix
+	tooFast     []wire.Fix // newer than the position when they came
+	tooFastLate []wire.Fix
+	coarse      []wire.Fix
 }
 
 // judge gives a valid fix its verdict, and remembers it. For a repeat it returns the first copy, as that was judged.
@@ -40,9 +41,12 @@ func (t *trail) judge(f wire.Fix) (e wire.Entry, repeat bool) {
 	case !newest && t.admitLate(f):
 		e.Verdict = wire.Late
 		remember(&t.late, f)
-	default:
+	case newest:
 		e.Result = tooFast
 		remember(&t.tooFast, f)
+	default:
+		e.Result = tooFast
+		remember(&t.tooFastLate, f)
 	}
 	return e, false
 }
@@ -53,8 +57,8 @@ var (
 )
 
 func (t *trail) recall(ts int64) (wire.Entry, bool) {
-	results := [...]wire.Result{{Verdict: wire.Live}, {Verdict: wire.Late}, tooFast, tooCoarse}
-	for kind, fixes := range [...][]wire.Fix{t.live, t.late, t.tooFast, t.coarse} {
+	results := [...]wire.Result{{Verdict: wire.Live}, {Verdict: wire.Late}, tooFast, tooFast, tooCoarse}
+	for kind, fixes := range [...][]wire.Fix{t.live, t.late, t.tooFast, t.tooFastLate, t.coarse} {
 		for i := range fixes {
 			if fixes[i].TS == ts {
 				return wire.Entry{Fix: fixes[i], Result: results[kind]}, true
@@ -80,7 +84,7 @@ func (t *trail) admitLive(f wire.Fix) bool {
 		if agree(witness, f) {
 			continue
 		}
-		if !t.overrules(f, witness) {
+		if !t.overrules(f, witness, t.tooFast) {
 			return false
 		}
 		t.live = t.live[:0]
@@ -99,15 +103,17 @@ func (t *trail) admitLate(f wire.Fix) bool {
 			}
 		}
 	}
-	return agree(witness, f) || t.overrules(f, witness)
+	return agree(witness, f) || t.overrules(f, witness, t.tooFastLate)
 }
 
-// overrules reports whether enough suspect fixes side with f against the witness. Only those on f's side of the
-// witness in time count, so every fix that confirms a rider's position starts the count again.
-func (t *trail) overrules(f, witness wire.Fix) bool {
+// overrules reports whether enough of the suspects side with f against the witness. One that a sound fix parts from f
+// does not count, so every fix that confirms a rider's position starts the count again.
+func (t *trail) overrules(f, witness wire.Fix, suspects []wire.Fix) bool {
 	allies := 1
-	for _, other := range t.tooFast {
-		if (other.TS > witness.TS) == (f.TS > witness.TS) && agree(other, f) && !agree(other, witness) {
+	for _, other := range suspects {
+		between := func(sound wire.Fix) bool { return (sound.TS > other.TS) != (sound.TS > f.TS) }
+		parted := slices.ContainsFunc(t.live, between) || slices.ContainsFunc(t.late, between)
+		if !parted && agree(other, f) && !agree(other, witness) {
 			allies++
 		}
 	}

@@ -1,6 +1,8 @@
 package wire
 
 import (
+	"math"
+
 	"github.com/paulmach/orb"
 	"github.com/paulmach/orb/geo"
 )
@@ -23,5 +25,9 @@ type Place struct {
 // MetresTo is the great-circle distance to q.
 func (p Place) MetresTo(q Place) float64 {
 	// orb measures on the equatorial radius, which overstates most distances.
-	return geo.DistanceHaversine(orb.Point{p.Lon, p.Lat}, orb.Point{q.Lon, q.Lat}) * (meanEarthRadius / orb.EarthRadius)
+	metres := geo.DistanceHaversine(orb.Point{p.Lon, p.Lat}, orb.Point{q.Lon, q.Lat}) * (meanEarthRadius / orb.EarthRadius)
+	if math.IsNaN(metres) { // between opposite points, rounding has orb take the root of a negative number
+		return math.Pi * meanEarthRadius
+	}
+	return metres
 }

@@ -52,6 +52,9 @@ func appendFeature(b []byte, e wire.Entry) []byte {
 }
 
 func appendTrackPoint(b []byte, e wire.Entry) []byte {
+	if e.Fix.Lon == 180 { // GPX's schema stops just short of it
+		e.Fix.Lon = -180
+	}
 	b = appendDegrees(b, `<trkpt lat="`, e.Fix.Lat)
 	b = appendDegrees(b, `" lon="`, e.Fix.Lon)
 	b = append(appendTime(b, `"><time>`, e.Fix.TS), "</time>"...)

@@ -6,7 +6,7 @@ linters:
     errcheck:
       exclude-functions: ["(*database/sql.Tx).Rollback"]
     misspell:
-      ignore-rules: [cancelled, cancelling]
+      ignore-rules: [cancelled, cancelling, mosquitto]
   exclusions:
     presets: [std-error-handling]
 formatters:

@@ -3,8 +3,11 @@ package e2e
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
 	"io"
+	"math"
 	"net/http"
+	"strings"
 	"testing"
 	"time"
 
@@ -163,4 +166,60 @@ func (n *node) history(rider string) (fixes []fix) {
 		fixes = append(fixes, decode[fix](n.t, line))
 	}
 	return fixes
+}
+
+// subcase runs a subtest on the same servers. It may call them, but not stop or start them.
+func (d deployment) subcase(t *testing.T, name string, test func(t *testing.T, d deployment)) {
+	t.Run(name, func(t *testing.T) {
+		test(t, deployment{
+			riders:   &node{t: t, mqtt: d.riders.mqtt, http: d.riders.http},
+			watchers: &node{t: t, mqtt: d.watchers.mqtt, http: d.watchers.http},
+		})
+	})
+}
+
+// refusal checks that an answer is this problem, and returns the order in it.
+func (a answer) refusal(t *testing.T, status int, code string) order {
+	t.Helper()
+	if a.status != status || a.header.Get("Content-Type") != "application/problem+json" {
+		t.Fatalf("got %d %.300s, not a problem %d", a.status, a.body, status)
+	}
+	p := decode[struct {
+		Code  string
+		Order order
+	}](t, a.body)
+	if p.Code != code {
+		t.Fatalf("got %s, not the code %s", a.body, code)
+	}
+	return p.Order
+}
+
+// code is the verdict, and the stable part of its reason: "live", or "refused future".
+func (r result) code() string {
+	code, _, _ := strings.Cut(r.Reason, ":")
+	return strings.TrimSpace(r.Verdict + " " + code)
+}
+
+// is reports whether two fixes give the same time and place, to the 7 decimals that an archive keeps.
+func (f fix) is(other fix) bool {
+	return f.TS == other.TS && math.Abs(f.Lat-other.Lat) < 1e-7 && math.Abs(f.Lon-other.Lon) < 1e-7
+}
+
+// awaitHistory waits until a rider's history holds at least so many fixes.
+func (n *node) awaitHistory(rider string, fixes int) (history []fix) {
+	n.t.Helper()
+	eventually(n.t, fmt.Sprintf("%s has %d fixes in history", rider, fixes), func() bool {
+		history = n.history(rider)
+		return len(history) >= fixes
+	})
+	return history
+}
+
+func (n *node) awaitPosition(id string, want fix) (r rider) {
+	n.t.Helper()
+	eventually(n.t, fmt.Sprintf("%s is at %+v", id, want), func() bool {
+		r = n.rider(id)
+		return r.Position != nil && r.Position.is(want)
+	})
+	return r
 }

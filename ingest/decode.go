@@ -3,6 +3,7 @@ package ingest
 import (
 	"bytes"
 	"math"
+	"sync"
 
 	json "github.com/goccy/go-json"
 
@@ -34,21 +35,31 @@ func (m *Message) decode(payload []byte, now int64) wire.Reason {
 		m.Entries = append(m.Entries, e)
 		return 0
 	}
-	// Elements of one byte count them first, so that a message past the limit costs little memory.
-	var count []skipped
-	if json.Unmarshal(payload, &count) != nil {
-		return wire.NotJSON
-	} else if len(count) > maxFixes {
+	if tooMany(payload) {
 		return wire.TooMany
 	}
-	elements := make([]json.RawMessage, 0, len(count))
-	if json.Unmarshal(payload, &elements) != nil {
+	elements := splits.Get().(*[]json.RawMessage)
+	if len(payload) <= 64<<10 { // a backlog's buffers are not worth keeping
+		defer splits.Put(elements)
+	}
+	if json.Unmarshal(payload, elements) != nil {
 		return wire.NotJSON
 	}
-	for _, element := range elements {
+	for _, element := range *elements {
 		m.Entries = append(m.Entries, m.decodeFix(element, now))
 	}
 	return 0
+}
+
+var splits = sync.Pool{New: func() any { return new([]json.RawMessage) }}
+
+// tooMany counts an array into elements of one byte, so that a message past the limit costs little memory.
+func tooMany(array []byte) bool {
+	if bytes.Count(array, []byte{','}) < maxFixes {
+		return false
+	}
+	var count []skipped
+	return json.Unmarshal(array, &count) == nil && len(count) > maxFixes
 }
 
 type skipped struct{ _ byte }

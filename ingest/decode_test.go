@@ -57,6 +57,7 @@ func FuzzDecodeAgreesWithTheStandardLibrary(f *testing.F) {
 		f.Add("[{" + place + "} , {" + member + "," + place + "}]")
 	}
 	f.Fuzz(func(t *testing.T, payload string) {
+		decoded("[{" + place + "},{" + place + "},{" + place + "}]") // nothing may be left of it in the buffers that are reused
 		got, unreadable := decoded(payload)
 		want, wantUnreadable := decodedSlowly(payload)
 		if unreadable != wantUnreadable || unreadable == 0 && !slices.Equal(got, want) {

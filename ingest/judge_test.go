@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"flag"
 	"os"
+	"runtime/debug"
 	"slices"
 	"strconv"
 	"strings"
@@ -209,9 +210,14 @@ func riding(t testing.TB, fixes int) func() {
 	}
 }
 
-func TestDecodingAndJudgingAFixAllocatesNothing(t *testing.T) {
-	if allocations := testing.AllocsPerRun(1000, riding(t, 1)); allocations > 0 {
-		t.Errorf("%v allocations", allocations)
+func TestDecodingAndJudgingAllocateNothing(t *testing.T) {
+	if info, _ := debug.ReadBuildInfo(); slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+		t.Skip("the race detector empties pools at random")
+	}
+	for _, fixes := range []int{1, 100} {
+		if allocations := testing.AllocsPerRun(1000, riding(t, fixes)); allocations > 0 {
+			t.Errorf("%v allocations for a message of %d", allocations, fixes)
+		}
 	}
 }
 

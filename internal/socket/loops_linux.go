@@ -58,9 +58,6 @@ func (ls *Loops) Serve(conn *net.TCPConn, open Opener) {
 	l := ls.loops[rand.IntN(len(ls.loops))]
 	c := &polled{fd: fd, loop: l, paused: true}
 	c.handler = open(c)
-	l.mu.Lock()
-	l.conns[int32(fd)] = c
-	l.mu.Unlock()
 	c.resume()
 }
 

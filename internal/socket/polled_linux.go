@@ -54,7 +54,11 @@ func (c *polled) pause() {
 	_ = c.watch(unix.EPOLL_CTL_DEL) // it is in the set, so this can't fail
 }
 
+// resume hands the connection to its loop. The loop's mu is what lets the loop see all that the handler did meanwhile.
 func (c *polled) resume() {
+	c.loop.mu.Lock()
+	c.loop.conns[int32(c.fd)] = c
+	c.loop.mu.Unlock()
 	c.mu.Lock()
 	c.paused = false
 	err := c.watch(unix.EPOLL_CTL_ADD)

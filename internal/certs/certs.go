@@ -43,6 +43,8 @@ func Watch(ctx context.Context, certFile, keyFile string) (*tls.Config, error) {
 		}
 	}()
 	return &tls.Config{
+		// Without h2 here, an http.Server that also has a plain listener may offer HTTP/2 and then not speak it.
+		NextProtos:     []string{"h2", "http/1.1"},
 		MinVersion:     tls.VersionTLS12,
 		GetCertificate: func(*tls.ClientHelloInfo) (*tls.Certificate, error) { return current.Load(), nil },
 	}, nil

@@ -85,6 +85,8 @@ func (b *Broker) ServeTCP(listener net.Listener, loops *socket.Loops) {
 
 // ServeTLS serves the listener's connections over TLS, until it is closed.
 func (b *Broker) ServeTLS(listener net.Listener, config *tls.Config) {
+	config = config.Clone()
+	config.NextProtos = nil // whatever a client calls MQTT, it gets it
 	socket.Accept(listener, func(conn *net.TCPConn) { go b.ServeConn(tls.Server(conn, config)) })
 }
 
@@ -116,10 +118,12 @@ func (b *Broker) admit(s *session) (replaced *session, refusal *farewell) {
 	if b.draining.Load() {
 		return nil, shuttingDown
 	}
-	if len(b.sessions) > b.Limits.Connections {
+	// Only those who have logged in count, or strangers who say nothing could keep riders out. And a phone can always
+	// take the place of its own dead connection.
+	if replaced = b.clients[s.client()]; replaced == nil && len(b.clients) >= b.Limits.Connections {
 		return nil, serverFull
 	}
-	replaced, b.clients[s.client()] = b.clients[s.client()], s
+	b.clients[s.client()] = s
 	return replaced, nil
 }
 

@@ -8,6 +8,8 @@ import (
 	"github.com/mochi-mqtt/server/v2/packets"
 )
 
+const dupFlag = 0x08
+
 var errTruncated = errors.New("it ends too soon")
 
 // frame finds the first packet in b: it is b[:size], and its body starts at body. Until enough of it has come to tell,
@@ -34,6 +36,9 @@ func decode(pk *packets.Packet, head byte, body []byte) (err error) {
 			err = errTruncated
 		}
 	}()
+	if pk.ProtocolVersion == 3 {
+		head &^= dupFlag // MQTT 3.1 sets it on any packet that is sent again, and mochi allows it only on a PUBLISH
+	}
 	if err := pk.FixedHeader.Decode(head); err != nil {
 		return err
 	}

@@ -13,9 +13,13 @@ const (
 	burst          = 10 * time.Second
 )
 
+// age is in nanoseconds, and setting the clock does not move it. By the wall clock, a step back would stop every
+// connection at its rate limit, and a step forward would end them all as silent.
+func (s *session) age(now time.Time) int64 { return int64(now.Sub(s.opened)) }
+
 // Feed implements socket.Handler.
 func (s *session) Feed(b []byte, now time.Time) (unfinished bool) {
-	s.heard.Store(now.UnixNano())
+	s.heard.Store(s.age(now))
 	if len(s.tail) == 0 {
 		rest, unfinished := s.read(b, now, false)
 		s.tail = append([]byte(nil), rest...)
@@ -29,7 +33,7 @@ func (s *session) Feed(b []byte, now time.Time) (unfinished bool) {
 func (s *session) Finish() {
 	for s.readTail(time.Now(), true) {
 		time.Sleep(10 * time.Millisecond)
-		s.heard.Store(time.Now().UnixNano()) // the silence is ours: the client's pings wait unread
+		s.heard.Store(s.age(time.Now())) // the silence is ours: the client's pings wait unread
 	}
 }
 
@@ -57,7 +61,7 @@ func (s *session) read(b []byte, now time.Time, mayBlock bool) (rest []byte, unf
 			s.end(tooLarge)
 		case size == 0 || size > len(b):
 			return b, false
-		case s.paidTo > now.UnixNano() || s.acks.full.Load():
+		case s.paidTo > s.age(now) || s.acks.full.Load():
 			if !mayBlock {
 				throttles.Inc()
 			}
@@ -77,7 +81,7 @@ func (s *session) read(b []byte, now time.Time, mayBlock bool) (rest []byte, unf
 func (s *session) charge(size int, now time.Time) {
 	if s.who.Role != auth.Service {
 		cost := time.Duration(1+size>>10) * time.Second / time.Duration(s.broker.Limits.Rate)
-		s.paidTo = max(s.paidTo, now.UnixNano()-int64(burst)) + int64(cost)
+		s.paidTo = max(s.paidTo, s.age(now)-int64(burst)) + int64(cost)
 	}
 }
 

@@ -17,8 +17,9 @@ import (
 type session struct {
 	broker *Broker
 	conn   socket.Conn
+	opened time.Time
 	ended  atomic.Pointer[farewell]
-	heard  atomic.Int64 // when bytes last came, in Unix nanoseconds
+	heard  atomic.Int64 // the age when bytes last came
 
 	// Set by CONNECT, under mu.
 	dialect
@@ -30,7 +31,7 @@ type session struct {
 
 	// Only the reader uses these.
 	tail    []byte // what has come and not been handled
-	paidTo  int64  // the time, in Unix nanoseconds, by which the rate limit allows all that has come
+	paidTo  int64  // the age by which the rate limit allows all that has come
 	aliases map[uint16]string
 
 	mu            sync.Mutex
@@ -47,7 +48,7 @@ type dialect struct {
 }
 
 func newSession(b *Broker, conn socket.Conn) *session {
-	s := &session{broker: b, conn: conn}
+	s := &session{broker: b, conn: conn, opened: time.Now(), paidTo: -int64(burst)}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.timer = time.AfterFunc(b.Limits.ConnectWithin, s.checkDeadlines)
@@ -59,13 +60,12 @@ func (s *session) client() client { return client{s.who.Role, s.who.ID, s.client
 // checkDeadlines ends a session whose time is up, or sets the timer again. Packets don't touch the timer.
 func (s *session) checkDeadlines() {
 	s.mu.Lock()
-	why, deadline := tokenExpired, s.who.Expires
-	if quiet := time.Unix(0, s.heard.Load()).Add(s.keepAlive * 3 / 2); !s.connected {
-		why, deadline = noConnect, time.Time{}
-	} else if s.keepAlive > 0 && quiet.Before(deadline) {
-		why, deadline = silent, quiet
+	why, left := tokenExpired, time.Until(s.who.Expires)
+	if quiet := s.keepAlive*3/2 - time.Duration(s.age(time.Now())-s.heard.Load()); !s.connected {
+		why, left = noConnect, 0
+	} else if s.keepAlive > 0 && quiet < left {
+		why, left = silent, quiet
 	}
-	left := time.Until(deadline)
 	if left > 0 && s.ended.Load() == nil {
 		s.timer.Reset(left)
 	}
@@ -83,8 +83,17 @@ func (s *session) send(pk *packets.Packet) bool {
 	defer buffers.Put(buf)
 	buf.Reset()
 	pk.ProtocolVersion = s.version
-	pk.Mods = packets.Mods{MaxSize: s.maxSize, DisallowProblemInfo: s.terse && pk.PacketID != 0}
-	return encode(pk, buf) == nil && (s.maxSize == 0 || buf.Len() <= int(s.maxSize)) && s.conn.Write(buf.Bytes())
+	pk.Mods = packets.Mods{DisallowProblemInfo: s.terse && pk.PacketID != 0}
+	switch {
+	case encode(pk, buf) != nil:
+		return false
+	case s.maxSize == 0 || uint32(buf.Len()) <= s.maxSize:
+		return s.conn.Write(buf.Bytes())
+	case pk.Properties.ReasonString != "": // mochi's own check of this leaves the header out
+		pk.Properties.ReasonString = ""
+		return s.send(pk)
+	}
+	return pk.FixedHeader.Type == packets.Publish // MQTT 5 has one that is too large for the client dropped
 }
 
 // deliver writes a packet, or ends the session: it will catch up from a snapshot.

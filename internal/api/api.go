@@ -11,6 +11,7 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -38,6 +39,7 @@ func New(tokens auth.Tokens) *API {
 	config := huma.DefaultConfig("Tiffin", "1")
 	config.Info.Description = "Live delivery tracking. Times are epoch milliseconds."
 	config.DocsPath, config.SchemasPath, config.CreateHooks = "", "", nil // the docs page would load scripts from a CDN
+	config.OpenAPIPath = ""                                               // huma's own handler caches the description without a lock
 	config.AllowAdditionalPropertiesByDefault = true
 	config.Components.SecuritySchemes = map[string]*huma.SecurityScheme{"token": {Type: "http", Scheme: "bearer", BearerFormat: "JWT"}}
 	for _, named := range []reflect.Type{reflect.TypeFor[wire.Verdict](), reflect.TypeFor[wire.Reason]()} {
@@ -46,6 +48,12 @@ func New(tokens auth.Tokens) *API {
 	a := &API{Mux: http.NewServeMux(), tokens: tokens}
 	a.huma = humago.New(a.Mux, config)
 	a.Mux.HandleFunc("/", a.noRoute)
+	description := sync.OnceValues(a.huma.OpenAPI().MarshalJSON)
+	a.Mux.HandleFunc("GET /openapi.json", func(w http.ResponseWriter, _ *http.Request) {
+		text, _ := description() // it is made of our own types
+		w.Header().Set("Content-Type", "application/openapi+json")
+		_, _ = w.Write(text)
+	})
 	return a
 }
 
@@ -121,6 +129,7 @@ func (a *API) admit(ctx huma.Context, roles []auth.Role) (auth.Identity, *Proble
 	}
 	switch {
 	case errors.Is(err, auth.ErrUnavailable):
+		ctx.SetHeader("Retry-After", "1")
 		return who, Fail(http.StatusServiceUnavailable, auth.ErrUnavailable.Error())
 	case err != nil:
 		ctx.SetHeader("WWW-Authenticate", "Bearer")

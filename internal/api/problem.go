@@ -66,6 +66,9 @@ func (p *Problem) ServeHTTP(w http.ResponseWriter, _ *http.Request) {
 func init() {
 	huma.NewError = func(status int, detail string, errs ...error) huma.StatusError {
 		const mostCauses = 10
+		if detail == "cannot read request body" { // it was cut short or badly chunked, which huma takes for our fault
+			status = http.StatusBadRequest
+		}
 		causes := []string{detail}
 		for _, err := range errs[:min(len(errs), mostCauses)] {
 			if d, ok := err.(huma.ErrorDetailer); ok {

@@ -53,12 +53,20 @@ func NewKeySet(ctx context.Context, address string) (*KeySet, error) {
 func (k *KeySet) find(ctx context.Context, token *jwt.Token) (any, error) {
 	var failed bool
 	ctx = context.WithValue(ctx, fetchFailed{}, &failed)
-	if kid, ok := token.Header["kid"].(string); ok {
-		if _, err := k.keys.Storage().KeyRead(ctx, kid); errors.Is(err, jwkset.ErrKeyNotFound) && !failed {
+	// A token that names no key is tried against them all, so it needs a fetch only while there are none.
+	if kid, named := token.Header["kid"].(string); named || k.empty(ctx) {
+		_, err := k.keys.Storage().KeyRead(ctx, kid)
+		switch unknown := errors.Is(err, jwkset.ErrKeyNotFound) && !failed; {
+		case unknown && named:
 			return nil, errors.New("the JWKS has no key with the token's kid")
-		} else if err != nil {
+		case !unknown && err != nil:
 			return nil, ErrUnavailable
 		}
 	}
 	return k.keys.KeyfuncCtx(ctx)(token)
+}
+
+func (k *KeySet) empty(ctx context.Context) bool {
+	keys, _ := k.keys.Storage().KeyReadAll(ctx) // they are in memory
+	return len(keys) == 0
 }

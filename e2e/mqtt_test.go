@@ -19,6 +19,12 @@ const (
 	pPingreq, pPingresp, pDisconnect                                  = 0xc0, 0xd0, 0xe0
 )
 
+// MQTT 5's reason codes.
+const (
+	rcMalformed, rcProtocolError, rcBadPassword, rcNotAuthorized, rcUnavailable = 0x81, 0x82, 0x86, 0x87, 0x88
+	rcShuttingDown, rcKeepAlive, rcTakenOver, rcBadAlias, rcTooLarge, rcQuota   = 0x8b, 0x8d, 0x8e, 0x94, 0x95, 0x97
+)
+
 // A client speaks MQTT a packet at a time, and shares no code with the server, so a test can say exactly what is sent.
 type client struct {
 	t       *testing.T
@@ -58,8 +64,13 @@ func newClient(t *testing.T, conn net.Conn, version byte) *client {
 // connect logs in with MQTT 5 and no client id.
 func (n *node) connect(token string) *client {
 	n.t.Helper()
-	c := n.dial(5)
-	if code := c.logIn(c.hello(token, "", 0)); code != 0 {
+	return n.connectAs(5, token, "")
+}
+
+func (n *node) connectAs(version byte, token, clientID string) *client {
+	n.t.Helper()
+	c := n.dial(version)
+	if code := c.logIn(c.hello(token, clientID, 0)); code != 0 {
 		n.t.Fatalf("CONNACK %#x", code)
 	}
 	return c
@@ -95,6 +106,20 @@ func (c *client) hello(token, clientID string, keepAlive uint16, properties ...b
 	return build(pConnect, c.protocol(), []byte{0xc2}, u16(keepAlive), c.properties(properties...), str(clientID), str("anyone"), str(token))
 }
 
+// helloWithWill is a CONNECT that leaves a retained will.
+func (c *client) helloWithWill(token, clientID, topic string, will any) packet {
+	return build(pConnect, c.protocol(), []byte{0xee}, u16(0), c.properties(), str(clientID),
+		c.properties(), str(topic), str(string(encode(will))), str("anyone"), str(token))
+}
+
+// knock returns the CONNACK's code for a token.
+func (n *node) knock(version byte, token string) byte {
+	n.t.Helper()
+	c := n.dial(version)
+	defer c.conn.Close()
+	return c.logIn(c.hello(token, "knock", 0))
+}
+
 // logIn returns the CONNACK's code.
 func (c *client) logIn(hello packet) byte {
 	c.t.Helper()
@@ -102,15 +127,20 @@ func (c *client) logIn(hello packet) byte {
 	return c.await(pConnack).body[1]
 }
 
-func (c *client) write(p packet) error {
+// write sends the packets in one piece.
+func (c *client) write(packets ...packet) error {
+	var all []byte
+	for _, p := range packets {
+		all = append(all, p.bytes()...)
+	}
 	_ = c.conn.SetWriteDeadline(time.Now().Add(patience))
-	_, err := c.conn.Write(p.bytes())
+	_, err := c.conn.Write(all)
 	return err
 }
 
-func (c *client) send(p packet) {
+func (c *client) send(packets ...packet) {
 	c.t.Helper()
-	must(c.t, c.write(p))
+	must(c.t, c.write(packets...))
 }
 
 func (c *client) read(within time.Duration) (p packet, err error) {
@@ -240,5 +270,35 @@ func (c *client) closed() (last []packet) {
 			return last
 		}
 		last = append(last, p)
+	}
+}
+
+// dismissed waits for the server to close the connection, which it must do with a DISCONNECT that has this code.
+func (c *client) dismissed(code byte) (before []packet) {
+	c.t.Helper()
+	last := c.closed()
+	if n := len(last); n == 0 || last[n-1].head != pDisconnect || last[n-1].body[0] != code {
+		c.t.Fatalf("wanted DISCONNECT %#x, and the connection ended with %x", code, last[max(0, n-1):])
+	}
+	return last[:len(last)-1]
+}
+
+// sees waits for a position, and returns the updates up to it.
+func (c *client) sees(f fix) []update {
+	c.t.Helper()
+	return c.until(func(u update) bool { return u.Type == "position" && u.TS == f.TS })
+}
+
+// reaches waits for the state of an order's version, and returns the updates up to it.
+func (c *client) reaches(o order) []update {
+	c.t.Helper()
+	return c.until(func(u update) bool { return u.ID == o.ID && u.Version == o.Version })
+}
+
+// hearsNothing fails if anything more has been sent.
+func (c *client) hearsNothing(who string) {
+	c.t.Helper()
+	if rest := c.rest(); len(rest) > 0 {
+		c.t.Errorf("%s was sent %+v", who, rest)
 	}
 }

@@ -157,7 +157,7 @@ func TestEveryoneGetsInWhenAllReconnectAtOnce(t *testing.T) {
 			t.Cleanup(func() { conn.Close() })
 			c := &client{version: 5, conn: conn, in: bufio.NewReaderSize(conn, 64)}
 			_ = c.write(c.hello(token("rider", id), "phone", 60)) // if this fails, so does the read
-			connack, err := c.read(2 * patience) // it may be the last of the crowd
+			connack, err := c.read(2 * patience)                  // it may be the last of the crowd
 			if err == nil && connack.body[1] != 0 && connack.body[1] != rcUnavailable {
 				t.Errorf("%s was refused with %#x", id, connack.body[1])
 			}

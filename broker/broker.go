@@ -83,6 +83,8 @@ func (b *Broker) ServeTCP(listener net.Listener, loops *socket.Loops) {
 
 // ServeTLS serves the listener's connections over TLS, until it is closed.
 func (b *Broker) ServeTLS(listener net.Listener, config *tls.Config) {
+	config = config.Clone()
+	config.NextProtos = nil // whatever a client calls MQTT, it gets it
 	socket.Accept(listener, func(conn net.Conn) { go b.ServeConn(tls.Server(conn, config)) })
 }
 

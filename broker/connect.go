@@ -31,6 +31,9 @@ func (s *session) connect(pk *packets.Packet, decodeErr error) {
 }
 
 func checkConnect(pk *packets.Packet, decodeErr error) *farewell {
+	if v := pk.ProtocolVersion; v != 0 && (v < 3 || v > 5) { // whose packets need not decode
+		return badVersion
+	}
 	if decodeErr != nil {
 		return malformed.because(decodeErr)
 	}

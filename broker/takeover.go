@@ -26,11 +26,12 @@ func (b *Broker) admit(s *session) (replaced *session, refusal *farewell) {
 	if b.draining.Load() {
 		return nil, shuttingDown
 	}
-	if len(b.sessions) > b.Limits.Connections {
+	// Only those who have logged in count, or strangers who say nothing could keep riders out. And a phone can always
+	// take the place of its own dead connection.
+	if replaced = b.clients[s.client()]; replaced == nil && len(b.clients) >= b.Limits.Connections {
 		return nil, serverFull
 	}
-	s.admitted = time.Now().UnixNano()
-	replaced, b.clients[s.client()] = b.clients[s.client()], s
+	b.clients[s.client()], s.admitted = s, time.Now().UnixNano()
 	return replaced, nil
 }
 

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"flag"
 	"os"
+	"runtime/debug"
 	"slices"
 	"strconv"
 	"strings"
@@ -156,7 +157,7 @@ func TestAnHonestRideIsNeverSuspectInAnyOrder(t *testing.T) {
 }
 
 func trackOnShift() *Track {
-	return &Track{service: New(nil, &live.Memory{}, nil), id: "r1", rider: wire.Rider{Shifts: []wire.Shift{{Start: 1}}}}
+	return &Track{service: New(nil, &live.Memory{}, nil, nil), id: "r1", rider: wire.Rider{Shifts: []wire.Shift{{Start: 1}}}}
 }
 
 func TestTheOrderWithinAMessageChangesNoVerdict(t *testing.T) {
@@ -168,7 +169,7 @@ func TestTheOrderWithinAMessageChangesNoVerdict(t *testing.T) {
 			track := trackOnShift()
 			track.trail.judgeAll(before...)
 			payload, _ := json.Marshal(append([]wire.Fix{}, fixes...))
-			return track.Judge(payload, now).Entries
+			return track.TryJudge(payload, now).Entries
 		}
 		inOrder, shuffled := judged(fixes), rapid.Permutation(fixes).Draw(t, "order")
 		for i, e := range judged(shuffled) {
@@ -209,9 +210,14 @@ func riding(t testing.TB, fixes int) func() {
 	}
 }
 
-func TestDecodingAndJudgingAFixAllocatesNothing(t *testing.T) {
-	if allocations := testing.AllocsPerRun(1000, riding(t, 1)); allocations > 0 {
-		t.Errorf("%v allocations", allocations)
+func TestDecodingAndJudgingAllocateNothing(t *testing.T) {
+	if info, _ := debug.ReadBuildInfo(); slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+		t.Skip("the race detector empties pools at random")
+	}
+	for _, fixes := range []int{1, 100} {
+		if allocations := testing.AllocsPerRun(1000, riding(t, fixes)); allocations > 0 {
+			t.Errorf("%v allocations for a message of %d", allocations, fixes)
+		}
 	}
 }
 

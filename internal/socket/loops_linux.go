@@ -62,9 +62,6 @@ func (ls *Loops) Serve(conn net.Conn, open Opener) {
 	l := ls.loops[rand.IntN(len(ls.loops))]
 	c := &polled{fd: fd, loop: l, paused: true}
 	c.handler = open(c)
-	l.mu.Lock()
-	l.conns[int32(fd)] = c
-	l.mu.Unlock()
 	if len(early) > 0 && c.handler.Feed(early, time.Now()) {
 		go c.finish()
 	} else {

@@ -195,7 +195,8 @@ func riding(t testing.TB, fixes int) func() {
 			payload = strconv.AppendInt(append(payload, `{"ts":`...), ts, 10)
 			payload = append(payload, `,"lat":17.7254013,"lon":83.3012877,"acc":8,"speed":5.2,"bearing":90},`...)
 		}
-		text := append(payload[:len(payload)-1], ']')
+		payload[len(payload)-1] = ']'
+		text := payload
 		if fixes == 1 {
 			text = text[1 : len(text)-1]
 		}

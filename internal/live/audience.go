@@ -28,13 +28,13 @@ func (a audience) of(orders []string) audience {
 	return a.only(func(w watch) bool { return slices.Contains(orders, w.order) })
 }
 
-func (a audience) only(wanted func(watch) bool) (kept audience) {
-	for _, w := range a {
-		if wanted(w) {
-			kept = append(kept, w)
-		}
+// only allocates nothing when everyone is wanted, which is usual.
+func (a audience) only(wanted func(watch) bool) audience {
+	unwanted := func(w watch) bool { return !wanted(w) }
+	if !slices.ContainsFunc(a, unwanted) {
+		return a
 	}
-	return kept
+	return slices.DeleteFunc(slices.Clone(a), unwanted)
 }
 
 var messages = sync.Pool{New: func() any { return new([]byte) }}

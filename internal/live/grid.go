@@ -1,73 +1,67 @@
 package live
 
 import (
-	"cmp"
 	"context"
-	"math"
-	"slices"
 	"sync"
-
-	"github.com/paulmach/orb"
-	"github.com/paulmach/orb/geo"
 
 	"tiffin/internal/wire"
 )
 
-// A cell is a square of the map, about a kilometre from north to south.
-type cell struct{ row, column int32 }
+// A square is a piece of the map, about a kilometre from north to south.
+type square struct{ row, column int32 }
 
 const (
-	cellsPerDegree = 100
-	columns        = 360 * cellsPerDegree
+	squaresPerDegree = 100
+	columns          = 360 * squaresPerDegree
 )
 
-var nowhere = cell{-1, -1}
+var nowhere = square{-1, -1}
 
-func cellAt(p wire.Place) cell {
-	return cell{int32((p.Lat + 90) * cellsPerDegree), int32((p.Lon+180)*cellsPerDegree) % columns}
+func squareAt(p wire.Place) square {
+	return square{int32((p.Lat + 90) * squaresPerDegree), int32((p.Lon+180)*squaresPerDegree) % columns}
 }
 
-// A grid lists the riders who are on shift, by the cell that their position is in.
+// A grid lists the riders who are on shift, by the square that their position is in.
 type grid struct {
-	mu    sync.RWMutex
-	cells map[cell]map[*rider]struct{}
+	mu      sync.RWMutex
+	squares map[square]map[*rider]struct{}
 }
 
-func (g *grid) move(r *rider, from, to cell) {
+func (g *grid) move(r *rider, from, to square) {
 	if from == to {
 		return
 	}
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	if delete(g.cells[from], r); len(g.cells[from]) == 0 {
-		delete(g.cells, from)
+	if delete(g.squares[from], r); len(g.squares[from]) == 0 {
+		delete(g.squares, from)
 	}
 	if to == nowhere {
 		return
 	}
-	if g.cells == nil {
-		g.cells = map[cell]map[*rider]struct{}{}
+	if g.squares == nil {
+		g.squares = map[square]map[*rider]struct{}{}
 	}
-	if g.cells[to] == nil {
-		g.cells[to] = map[*rider]struct{}{}
+	if g.squares[to] == nil {
+		g.squares[to] = map[*rider]struct{}{}
 	}
-	g.cells[to][r] = struct{}{}
+	g.squares[to][r] = struct{}{}
 }
 
 // around returns everyone within radius metres of p, and some who are further.
 func (g *grid) around(p wire.Place, radius float64) (riders []*rider) {
-	box := geo.NewBoundAroundPoint(orb.Point{p.Lon, p.Lat}, radius*1.01) // orb's metres are a little short
-	first, last := cellAt(wire.Place{Lat: box.Bottom(), Lon: box.Left()}), cellAt(wire.Place{Lat: box.Top(), Lon: box.Right()})
+	box := boxAround(p, radius)
+	first, last := squareAt(wire.Place{Lat: box.Bottom(), Lon: box.Left()}), squareAt(wire.Place{Lat: box.Top(), Lon: box.Right()})
 	width := (last.column-first.column+columns)%columns + 1 // the box may straddle the date line
 	g.mu.RLock()
 	defer g.mu.RUnlock()
-	add := func(c cell) {
-		for r := range g.cells[c] {
+	add := func(c square) {
+		for r := range g.squares[c] {
 			riders = append(riders, r)
 		}
 	}
-	if wholeWorld := box.Right()-box.Left() > 180; wholeWorld || int(width)*int(last.row-first.row+1) > len(g.cells) {
-		for c := range g.cells {
+	if wholeWorld := box.Right()-box.Left() > 180; wholeWorld || int(width)*int(last.row-first.row+1) > len(g.squares) {
+		for c := range g.squares {
 			if first.row <= c.row && c.row <= last.row {
 				add(c)
 			}
@@ -76,30 +70,23 @@ func (g *grid) around(p wire.Place, radius float64) (riders []*rider) {
 	}
 	for row := first.row; row <= last.row; row++ {
 		for i := range width {
-			add(cell{row, (first.column + i) % columns})
+			add(square{row, (first.column + i) % columns})
 		}
 	}
 	return riders
 }
 
-// Nearest implements Index. It widens its search until it has enough, so a large radius costs nothing in a busy city.
+// Nearest implements Index.
 func (m *Memory) Nearest(_ context.Context, q Query) ([]Nearby, error) {
-	for radius := min(q.Radius, 250); ; radius = min(q.Radius, radius*2) {
-		found := []Nearby{}
+	return q.widen(func(radius float64) (found []Nearby, _ error) {
 		for _, r := range m.grid.around(q.Place, radius) {
 			r.mu.Lock()
-			position, wanted := r.position, r.free || r.onShift && !q.OnlyFree
+			position, duty := r.position, r.duty
 			r.mu.Unlock()
-			if !wanted || !position.Fresh(q.Now) || math.Abs(position.Lat-q.Lat)*wire.MetresPerDegree > radius {
-				continue
-			}
-			if distance := q.MetresTo(position.Place); distance <= radius {
+			if distance, ok := q.admits(position, duty, radius); ok {
 				found = append(found, Nearby{r.id, distance, position})
 			}
 		}
-		if len(found) >= q.Limit || radius == q.Radius {
-			slices.SortFunc(found, func(a, b Nearby) int { return cmp.Or(cmp.Compare(a.Distance, b.Distance), cmp.Compare(a.ID, b.ID)) })
-			return found[:min(len(found), q.Limit)], nil
-		}
-	}
+		return found, nil
+	})
 }

@@ -23,15 +23,15 @@ type shard struct {
 }
 
 type rider struct {
-	mu            sync.Mutex
-	position      wire.Fix // TS is 0 while they have none
-	reached       int64    // the newest ts that was moved to or forgotten
-	shown         audience // the watchers whose order is listed
-	onShift, free bool
-	watchers      audience
-	orders        []string
-	version       int64
-	id            string
+	mu       sync.Mutex
+	position wire.Fix // TS is 0 while they have none
+	reached  int64    // the newest ts that was moved to or forgotten
+	shown    audience // the watchers whose order is listed
+	duty     duty
+	watchers audience
+	orders   []string
+	version  int64
+	id       string
 }
 
 var seed = maphash.MakeSeed()
@@ -65,19 +65,19 @@ func (m *Memory) lock(id string) *rider {
 	return r
 }
 
-// cell is where the grid lists the rider.
-func (r *rider) cell() cell {
-	if !r.onShift || r.position.TS == 0 {
+// square is where the grid lists the rider.
+func (r *rider) square() square {
+	if r.duty == offShift || r.position.TS == 0 {
 		return nowhere
 	}
-	return cellAt(r.position.Place)
+	return squareAt(r.position.Place)
 }
 
 // place sets the position of a rider who is locked.
 func (m *Memory) place(r *rider, position wire.Fix) {
-	from := r.cell()
+	from := r.square()
 	r.position = position
-	m.grid.move(r, from, r.cell())
+	m.grid.move(r, from, r.square())
 }
 
 // Move implements Index.
@@ -112,10 +112,10 @@ func (m *Memory) setStatus(status wire.Rider) {
 		return
 	}
 	admitted := r.watchers.of(status.Orders).only(func(w watch) bool { return !slices.Contains(r.orders, w.order) })
-	from, position := r.cell(), r.position
-	r.version, r.onShift, r.free, r.orders = status.Version, status.OnShift(), status.Free(), slices.Clone(status.Orders)
+	from, position := r.square(), r.position
+	r.version, r.duty, r.orders = status.Version, dutyOf(status), slices.Clone(status.Orders)
 	r.shown = r.watchers.of(r.orders)
-	m.grid.move(r, from, r.cell())
+	m.grid.move(r, from, r.square())
 	r.mu.Unlock()
 	admitted.tell(position)
 }

@@ -1,0 +1,50 @@
+package live
+
+import (
+	"net"
+	"strings"
+	"testing"
+
+	"github.com/redis/go-redis/v9"
+
+	"tiffin/internal/need"
+)
+
+func TestTLSWithAPassword(t *testing.T) {
+	cert, key := need.Certificate(t)
+	address := need.Address(t)
+	_, port, _ := net.SplitHostPort(address)
+	need.Redis(t, "tls-port="+port, "tls-cert-file="+cert, "tls-key-file="+key, "tls-auth-clients=no",
+		"user default off", "user tiffin on >s3cr@t ~* &* +@all")
+	watcherStartsWithPresent(onRedis(t, "rediss://tiffin:s3cr%40t@"+address+"/1?ca="+cert))
+
+	for url, want := range map[string]string{
+		"rediss://tiffin:s3cr%40t@" + address:                "certificate",
+		"rediss://tiffin:s3cr@" + address + "?ca=" + cert:    "WRONGPASS",
+		"rediss://tiffin:s3cr%40t@" + address + "?ca=" + key: "no PEM certificate",
+		"redis://tiffin:s3cr%40t@" + address + "?ca=" + cert: "rediss",
+		"redis://tiffin:s3cr%40t@" + need.Address(t):         "refused",
+		"redis://tiffin:s3cr%zz@" + address:                  "percent-encoded",
+		"redis://127.0.0.1:" + port + "/s3cr@" + address:     "percent-encoded",
+		"http://tiffin:s3cr@" + address:                      "scheme",
+		"redis://tiffin:s3cr@" + address + "?password=s3cr":  "unexpected option",
+		"tiffin:s3cr@" + address:                             "must be like",
+	} {
+		if _, err := DialRedis(url); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "s3cr") {
+			t.Errorf("%s: got %v, want %q and no password", url, err, want)
+		}
+	}
+}
+
+func TestAClusterIsFoundThroughAnySeedAndBucketsSpreadOverIt(t *testing.T) {
+	t.Parallel()
+	client := connect(t, "redis://"+need.Address(t)+"?addr="+need.RedisCluster(t)[1].Addr)
+	if _, ok := client.(*redis.ClusterClient); !ok {
+		t.Fatalf("got a %T", client)
+	}
+	for i, tag := range tags {
+		slot, err := client.ClusterKeySlot(t.Context(), newBucket(tag).key+"{rider}").Result()
+		must(t, err)
+		equal(t, "sixteenth of the slots", slot/(16384/buckets), int64(i))
+	}
+}

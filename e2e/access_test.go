@@ -136,6 +136,7 @@ func checkRouteRights(t *testing.T, n *node, o order) {
 		{"GET /v1/riders/{id}", "", nil, 200, []string{theRider, anAgent, theBackend}},
 		{"GET /v1/riders", "?lat=17.72&lon=83.30", nil, 200, staff},
 		{"GET /v1/riders/{id}/history", "", nil, 200, staff},
+		{"DELETE /v1/riders/{id}/history", "", nil, 200, []string{theBackend}},
 		{"GET /v1/riders/{id}/diagnosis", "", nil, 200, staff},
 		{"PUT /v1/orders/{id}", "", orderBody("c1", "r1"), 200, []string{theBackend}},
 		{"GET /v1/orders/{id}", "", nil, 200, orderParties},

@@ -223,3 +223,14 @@ func TestARepeatedEventGetsItsFirstAnswerEvenAfterARestart(t *testing.T) {
 		sendTwice()
 	})
 }
+
+func TestAShiftsStartThatIsSentAgainAfterItsEndChangesNothing(t *testing.T) {
+	track(t, func(t *testing.T, d deployment) {
+		start := object{"on": true, "at": ago(time.Hour)}
+		for i, change := range []object{start, {"on": false}, start, {"on": true}} {
+			if r := decode[rider](t, d.riders.call(service, "PUT", "/v1/riders/r1/shift", change).body); r.OnShift != (i == 0 || i == 3) {
+				t.Fatalf("after change %d, on_shift is %v", i, r.OnShift)
+			}
+		}
+	})
+}

@@ -12,7 +12,7 @@ import (
 
 // SetShift starts or ends a rider's shift at a time, 0 meaning now. It creates a rider who is new.
 func (s *Service) SetShift(ctx context.Context, id string, on bool, at int64) (rider wire.Rider, err error) {
-	now := time.Now().UnixMilli()
+	now, stated := time.Now().UnixMilli(), at != 0
 	if at, err = statedTime(at, now); err != nil {
 		return rider, err
 	}
@@ -23,10 +23,15 @@ func (s *Service) SetShift(ctx context.Context, id string, on bool, at int64) (r
 		shifts := slices.DeleteFunc(slices.Clone(rider.Shifts), func(s wire.Shift) bool {
 			return s.End != 0 && s.End+wire.ShiftGrace < now-wire.MaxAge
 		})
-		if on {
+		switch {
+		case !on:
+			if shifts, err = endShift(shifts, at); err != nil {
+				return err
+			}
+		case stated && slices.ContainsFunc(shifts, func(s wire.Shift) bool { return s.Start == at }):
+			// A start that is sent again, late, must not put a rider who has gone home back on the map.
+		default:
 			shifts = startShift(shifts, at)
-		} else if shifts, err = endShift(shifts, at); err != nil {
-			return err
 		}
 		if rider.Version > 0 && slices.Equal(shifts, rider.Shifts) {
 			return nil

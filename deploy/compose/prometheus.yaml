@@ -1,0 +1,8 @@
+global:
+  scrape_interval: 15s
+  evaluation_interval: 15s
+rule_files: [../monitoring/alerts.yaml]
+scrape_configs:
+  - job_name: tiffin
+    static_configs:
+      - targets: ["tiffin-1:8080", "tiffin-2:8080"]

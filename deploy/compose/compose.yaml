@@ -84,7 +84,7 @@ services:
   s3:
     image: chrislusf/seaweedfs:4.18
     restart: unless-stopped
-    # Only the S3 port asks for credentials, so the others stay inside the container.
+    # Its master, volume and filer ask for no credentials, so they stay inside the container.
     command: server -s3 -ip=127.0.0.1 -ip.bind=127.0.0.1 -s3.ip.bind=0.0.0.0 -s3.port.iceberg=0 -master.peers=none -master.telemetry=false
     environment: *s3-credentials
     volumes: ["s3:/data"]

@@ -88,11 +88,15 @@ func paceFixes(b *testing.B, store string, rate int) {
 	}
 	var told tally
 	ids, places := make([]string, riders), make([]wire.Place, riders)
+	statuses := make([]wire.Rider, riders)
 	for i := range ids {
 		ids[i], places[i] = fmt.Sprint("rider-", i), c.somewhere()
-		p.set(p.a, working(ids[i], 1, "order-"+ids[i]))
-		p.a.Move(ids[i], at(places[i], 0))
-		p.a.Watch(ids[i], "order-"+ids[i], &told)
+		statuses[i] = working(ids[i], 1, "order-"+ids[i])
+	}
+	p.set(p.a, statuses...)
+	for i, id := range ids {
+		p.a.Move(id, at(places[i], 0))
+		p.a.Watch(id, "order-"+id, &told)
 	}
 	eventually(b, "everyone is watched", func() bool { return told.Load() >= riders })
 	time.Sleep(3 * heartbeat) // for the first one's replay to be over

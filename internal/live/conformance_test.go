@@ -33,6 +33,7 @@ func conform(t *testing.T, open func(testing.TB) *pair) {
 		"what is forgotten stays so":              forgets,
 		"any id will do":                          takesAnyID,
 		"a crowd on one spot is ordered by id":    breaksTies,
+		"a search may reach over a pole":          searchesOverAPole,
 		"a search agrees with brute force":        agreesWithBruteForce,
 	} {
 		t.Run(name, func(t *testing.T) { test(open(t)) })

@@ -38,7 +38,13 @@ func TestTLSWithAPassword(t *testing.T) {
 
 func TestAClusterIsFoundThroughAnySeedAndBucketsSpreadOverIt(t *testing.T) {
 	t.Parallel()
-	client := connect(t, "redis://"+need.Address(t)+"?addr="+need.RedisCluster(t)[1].Addr)
+	servers := need.RedisCluster(t)
+	for _, server := range servers {
+		must(t, need.Tool(t, "redis-cli", "-u", server.URL, "config", "set", "requirepass", "s3cr").Run())
+	}
+	p := onRedis(t, "redis://:s3cr@"+need.Address(t)+"?addr="+servers[1].Addr)
+	watcherStartsWithPresent(p)
+	client := p.redis
 	if _, ok := client.(*redis.ClusterClient); !ok {
 		t.Fatalf("got a %T", client)
 	}

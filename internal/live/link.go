@@ -3,7 +3,6 @@ package live
 import (
 	"context"
 	"log/slog"
-	"slices"
 	"sync"
 	"time"
 
@@ -57,12 +56,13 @@ func (l link) keepWriting(ctx context.Context) {
 	for _, b := range l.served {
 		b.moves.attach(p)
 	}
+	var batch []move
 	p.run(ctx, job{name: "write"}, writeEvery, func() error {
-		var batches [][]move
 		for _, b := range l.served {
-			batches = append(batches, b.moves.take())
+			batch = append(batch, b.moves.take()...)
 		}
-		failed, err := l.write(ctx, slices.Concat(batches...))
+		failed, err := l.write(ctx, batch)
+		batch = reuse(batch)
 		for _, m := range failed {
 			l.bucket(m.rider).moves.put(m)
 		}
@@ -78,14 +78,13 @@ func (r *Redis) write(ctx context.Context, moves []move) (failed []move, err err
 		return nil, nil
 	}
 	start := time.Now()
-	placements := make([]placement, 0, len(moves))
 	failed, err = apply(ctx, r, "move", moves, func(m move, rec *record) {
 		r.bucket(m.rider).remember(m.rider, rec.spot)
-		if placements = rec.appendPlacements(placements, m.rider); !rec.sure() {
+		r.placements.put(rec.appendPlacements(make([]placement, 0, 2), m.rider)...)
+		if !rec.sure() {
 			r.doubts.put(lookup{rider: m.rider})
 		}
 	})
-	r.placements.put(placements...)
 	batchSize.Observe(float64(len(moves)))
 	batchSeconds.Observe(time.Since(start).Seconds())
 	return failed, err

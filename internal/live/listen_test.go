@@ -5,6 +5,7 @@ import (
 	"io"
 	"net"
 	"slices"
+	"strings"
 	"sync/atomic"
 	"testing"
 
@@ -72,4 +73,40 @@ func TestALinkThatFallsSilentIsReplaced(t *testing.T) {
 	c.cuts.Add(1)
 	p.move(p.a, "r", at(vizag, 2))
 	p.sees(s, at(vizag, 2))
+}
+
+func TestPushesArriveWholeHoweverTheyAreCut(t *testing.T) {
+	long := strings.Repeat("\r\n", 50_000)
+	stream := "+OK\r\n*3\r\n$10\r\nssubscribe\r\n$1\r\nc\r\n:1\r\n*2\r\n$4\r\npong\r\n$0\r\n\r\n" +
+		"*3\r\n$8\r\nsmessage\r\n$1\r\nc\r\n$100000\r\n" + long + "\r\n-MOVED elsewhere\r\n"
+	for _, size := range []int{23, 50, len(stream)} {
+		near, far := net.Pipe()
+		go func() {
+			defer far.Close()
+			for piece := range slices.Chunk([]byte(stream), size) {
+				_, _ = far.Write(piece)
+			}
+		}()
+		var got []push
+		err := subscriber{near}.receive(func(p push) error { got = append(got, p); return nil })
+		equal(t, "the end", err.Error(), "MOVED elsewhere")
+		equal(t, "all came whole", slices.Equal(got, []push{{"OK"}, {"ssubscribe", "c", "1"}, {"pong"}, {"smessage", "c", long}}), true)
+	}
+}
+
+func FuzzParsePush(f *testing.F) {
+	f.Add("*3\r\n$8\r\nsmessage\r\n$1\r\nc\r\n$2\r\n\r\n\r\n+OK\r\n")
+	f.Add("*2\r\n*3\r\n$9223372036854775807\r\n")
+	f.Fuzz(func(t *testing.T, s string) {
+		p, size, _ := parsePush(s)
+		if size == 0 {
+			return
+		}
+		if alone, n, err := parsePush(s[:size]); alone != p || n != size || err != nil {
+			t.Errorf("without what follows it is %q of size %d (%v), not %q of size %d", alone, n, err, p, size)
+		}
+		if _, n, err := parsePush(s[:size-1]); n != 0 || err != nil {
+			t.Errorf("cut short it has size %d (%v)", n, err)
+		}
+	})
 }

@@ -45,12 +45,25 @@ func (s *script) call(riders int, keys []string, args ...any) call {
 	return call{key: keys[0], args: append(all, args...), riders: riders, script: s}
 }
 
-// server names the Cluster's master for a key. It is "" if there is no Cluster, or no known master.
-func (r *Redis) server(ctx context.Context, key string) string {
-	if cluster, ok := r.client.(*redis.ClusterClient); ok {
-		if master, err := cluster.MasterForKey(ctx, key); err == nil {
-			return master.Options().Addr
+// master says how to reach the server that has a key.
+func (r *Redis) master(ctx context.Context, key string) (*redis.Options, error) {
+	switch client := r.client.(type) {
+	case *redis.Client:
+		return client.Options(), nil
+	case *redis.ClusterClient:
+		master, err := client.MasterForKey(ctx, key)
+		if err != nil {
+			return nil, err
 		}
+		return master.Options(), nil
+	}
+	return nil, errors.New("the client is not one that DialRedis returns")
+}
+
+// server is the master's address, or "" while that is unknown.
+func (r *Redis) server(ctx context.Context, key string) string {
+	if master, err := r.master(ctx, key); err == nil {
+		return master.Addr
 	}
 	return ""
 }

@@ -57,7 +57,10 @@ func newest[T item](batch []T) []T {
 	bySubject := func(a, b T) int {
 		riderA, cellA := a.subject()
 		riderB, cellB := b.subject()
-		return cmp.Or(cmp.Compare(cellA, cellB), strings.Compare(riderA, riderB))
+		if cellA != cellB {
+			return cmp.Compare(cellA, cellB)
+		}
+		return strings.Compare(riderA, riderB)
 	}
 	slices.SortFunc(batch, func(a, b T) int {
 		if order := bySubject(a, b); order != 0 {
@@ -75,10 +78,15 @@ func (q *queue[T]) done(err error) {
 	for _, waiter := range q.current {
 		waiter <- err
 	}
-	if cap(q.batch) <= perPipeline { // a backlog's memory is not worth keeping
-		q.spare = q.batch[:0]
+	q.spare, q.batch, q.current = reuse(q.batch), nil, nil
+}
+
+// reuse empties a batch, and keeps its memory unless it held a backlog.
+func reuse[T any](batch []T) []T {
+	if cap(batch) > 2*perPipeline {
+		return nil
 	}
-	q.batch, q.current = nil, nil
+	return batch[:0]
 }
 
 // await hurries the pump, and returns a channel that tells how everything that is in the queue now has fared.

@@ -16,10 +16,16 @@ import (
 // The same cases every time, unless -rapid.seed asks for others.
 func init() { _ = flag.Set("rapid.seed", "1") }
 
+// Corners of cells, the date line, and the far north and south.
 var awkwardPlaces = []wire.Place{
-	{Lat: 17.7, Lon: 83.3}, {}, {Lat: -33.9, Lon: -70.6}, // corners of cells
-	{Lat: -16.8, Lon: 180}, {Lat: 65.9, Lon: -180}, {Lat: 79.9, Lon: 15.6},
-	{Lat: wire.MaxLat, Lon: 180}, {Lat: -wire.MaxLat, Lon: 0},
+	{},
+	{Lat: 17.7, Lon: 83.3},
+	{Lat: -33.9, Lon: -70.6},
+	{Lat: -16.8, Lon: 180},
+	{Lat: 65.9, Lon: -180},
+	{Lat: 79.9, Lon: 15.6},
+	{Lat: wire.MaxLat, Lon: 180},
+	{Lat: -wire.MaxLat, Lon: 0},
 }
 
 func placeNear(t *rapid.T, centre wire.Place, degrees, maxLat float64) wire.Place {
@@ -70,4 +76,13 @@ func bruteForce(q Query, riders []wire.Rider, fixes []wire.Fix) (found []Nearby)
 	}
 	slices.SortFunc(found, func(a, b Nearby) int { return cmp.Or(cmp.Compare(a.Distance, b.Distance), cmp.Compare(a.ID, b.ID)) })
 	return found[:min(len(found), q.Limit)]
+}
+
+// GEOSEARCH with this radius misses the rider.
+func searchesOverAPole(p *pair) {
+	p.set(p.a, working("r", 1))
+	p.move(p.a, "r", at(wire.Place{Lat: 84.54, Lon: -175.75}, 0))
+	found, err := p.b.Nearest(p.Context(), Query{Place: wire.Place{Lat: 85.05, Lon: 175.165}, Radius: 556_000, Limit: 4, Now: later})
+	must(p, err)
+	equal(p, "found", len(found), 1)
 }

@@ -52,7 +52,8 @@ func TestARiderIsInOneCellWithTheScoreOfGEOADD(t *testing.T) {
 }
 
 func TestTheSweepTakesOnlyTheSilent(t *testing.T) {
-	p := onRedis(t, need.Redis(t).URL)
+	url := need.Redis(t).URL
+	p := onRedis(t, url)
 	for i := range 3 * perCall {
 		p.roster.commit(working(fmt.Sprint(i), 1))
 		p.a.Move(fmt.Sprint(i), at(vizag, 0))
@@ -60,6 +61,7 @@ func TestTheSweepTakesOnlyTheSilent(t *testing.T) {
 	p.set(p.a, working("talking", 1))
 	p.move(p.a, "talking", at(vizag, 1))
 	eventually(t, "all are placed", func() bool { return p.redis.ZCard(t.Context(), freeHere).Val() == 3*perCall+1 })
+	p.a.(*Redis).Close() // a repeated write would list the cell again
 
 	must(t, p.b.(*Redis).sweep(t.Context(), time.UnixMilli(later+wire.FreshFor)))
 	equal(t, "sets", p.sets(), "[talking][talking]")
@@ -68,7 +70,7 @@ func TestTheSweepTakesOnlyTheSilent(t *testing.T) {
 	equal(t, "sets", p.sets(), "[][]")
 	equal(t, "active cells", p.redis.ZCard(t.Context(), activeCells).Val(), 0)
 
-	p.move(p.a, "0", at(vizag, wire.FreshFor))
+	p.move(p.node(url), "0", at(vizag, wire.FreshFor))
 	equal(t, "after a new fix", p.sets(), "[0][0]")
 }
 

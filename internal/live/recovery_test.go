@@ -182,32 +182,64 @@ func TestWatchersFollowASlotThatMoves(t *testing.T) {
 	p.sees(s, at(vizag, 3))
 }
 
+// direct talks to one server of a Cluster, and follows no redirection.
+func direct(t *testing.T, s *need.Server) *redis.Client {
+	client := redis.NewClient(&redis.Options{Addr: s.Addr})
+	t.Cleanup(func() { client.Close() })
+	return client
+}
+
+// riderIn is on the first master for the first bucket, and on the last for the last.
+func riderIn(bucket int) string {
+	for i := 0; ; i++ {
+		if rider := fmt.Sprint("r", i); bucketOf(rider) == bucket {
+			return rider
+		}
+	}
+}
+
+func TestAShardThatIsAwayHoldsUpNoOther(t *testing.T) {
+	t.Parallel()
+	masters := need.RedisCluster(t)
+	for _, master := range masters {
+		must(t, direct(t, master).ConfigSet(t.Context(), "cluster-require-full-coverage", "no").Err())
+		must(t, direct(t, master).ConfigSet(t.Context(), "cluster-node-timeout", "3000").Err())
+	}
+	p := onRedis(t, masters[1].URL)
+	cutOff, served := riderIn(0), riderIn(buckets-1)
+	p.set(p.a, working(served, 1, "o"))
+	s := p.watch(served, "o")
+	masters[0].Kill(t)
+	ms := int64(0)
+	eventually(t, "both nodes know that the master has failed", func() bool {
+		known := p.a.(*Redis).layout(t.Context())[0]+p.b.(*Redis).layout(t.Context())[0] == ""
+		ms++
+		p.a.Move(cutOff, at(vizag, ms))
+		p.a.Move(served, at(vizag, ms))
+		p.sees(s, at(vizag, ms))
+		return known
+	})
+}
+
 func TestWatchersFollowAFailover(t *testing.T) {
 	t.Parallel()
 	masters := need.RedisCluster(t)
 	p := onRedis(t, masters[0].URL)
 	_, busPort, _ := net.SplitHostPort(need.Address(t))
 	spare := need.Redis(t, "cluster-enabled=yes", "cluster-port="+busPort)
-	direct := func(s *need.Server) *redis.Client {
-		client := redis.NewClient(&redis.Options{Addr: s.Addr})
-		t.Cleanup(func() { client.Close() })
-		return client
-	}
-	ctx, master, replica := t.Context(), direct(masters[0]), direct(spare)
+	ctx, master, replica := t.Context(), direct(t, masters[0]), direct(t, spare)
 	host, port, _ := net.SplitHostPort(spare.Addr)
 	must(t, master.ConfigSet(ctx, "repl-diskless-sync-delay", "0").Err())
 	must(t, master.Do(ctx, "cluster", "meet", host, port, busPort).Err())
+	eventually(t, "the replica knows every slot", func() bool { return strings.Contains(replica.ClusterInfo(ctx).Val(), "cluster_slots_ok:16384") })
 	eventually(t, "the replica has joined", func() bool { return replica.ClusterReplicate(ctx, master.ClusterMyID(ctx).Val()).Err() == nil })
 	eventually(t, "the replica has the data", func() bool { return strings.Contains(replica.Info(ctx).Val(), "master_link_status:up") })
 	for _, other := range masters[1:] {
-		client := direct(other)
+		client := direct(t, other)
 		eventually(t, "the replica is known", func() bool { return strings.Contains(client.ClusterNodes(ctx).Val(), "slave") })
 	}
 
-	rider := "r"
-	for bucketOf(rider) != 0 { // which is on the first master
-		rider += "r"
-	}
+	rider := riderIn(0)
 	p.set(p.a, working(rider, 1, "lost"))
 	p.move(p.a, rider, at(vizag, 1))
 	lost, gained := p.watch(rider, "lost"), p.watch(rider, "gained")

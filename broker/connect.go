@@ -4,7 +4,6 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
-	"log/slog"
 	"strings"
 	"time"
 
@@ -16,6 +15,7 @@ import (
 // connect answers a CONNECT, which is whole only if decodeErr is nil.
 func (s *session) connect(pk *packets.Packet, decodeErr error) {
 	s.mu.Lock()
+	s.timer.Stop() // the wait from here on is ours, and has its own limit and its own answer
 	s.dialect = dialect{
 		version: pk.ProtocolVersion, maxSize: pk.Properties.MaximumPacketSize,
 		terse: pk.Properties.RequestProblemInfoFlag && pk.Properties.RequestProblemInfo == 0,
@@ -107,7 +107,7 @@ func (s *session) identify(ctx context.Context, token string) (auth.Identity, *f
 	track, err := s.broker.Ingest.Load(ctx, who.ID)
 	switch {
 	case err != nil:
-		slog.Error("cannot let a rider connect", "error", err)
+		complain("cannot let a rider connect", err)
 		return who, unavailable
 	case refusal != nil:
 		track.TurnedAway(refusal.words)

@@ -1,8 +1,12 @@
 package broker
 
 import (
+	"log/slog"
+	"time"
+
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
+	"golang.org/x/time/rate"
 )
 
 var (
@@ -28,3 +32,8 @@ var (
 		Name: "tiffin_positions_skipped_total", Help: "Positions that a newer one replaced before a watcher was sent them.",
 	})
 )
+
+var complaints = rate.Sometimes{Interval: 10 * time.Second}
+
+// complain logs a store's failure, which thousands of connections may meet at once.
+func complain(what string, err error) { complaints.Do(func() { slog.Error(what, "error", err) }) }

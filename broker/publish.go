@@ -2,7 +2,6 @@ package broker
 
 import (
 	"context"
-	"log/slog"
 	"strings"
 	"time"
 
@@ -39,30 +38,38 @@ func (s *session) publish(pk *packets.Packet, now time.Time, mayBlock bool) (han
 		if !mayBlock {
 			return false
 		}
-		var err error
-		if message, err = s.judge(rider, pk.Payload); err != nil {
-			slog.Error("cannot take a rider's fixes", "error", err)
-			s.end(unavailable)
+		if message = s.judge(rider, pk.Payload); message == nil {
+			if pk.FixedHeader.Qos > 0 {
+				s.owe(pk, 0, "") // for ever
+				s.endSoon()
+			}
 			return true
 		}
 	}
 	if pk.FixedHeader.Qos == 0 {
 		_ = message.Record(nil) // nothing was promised, and the journal counts what it turns away
 	} else if message.Record(s.owe(pk, packets.CodeSuccess.Code, message.Fault().String())) != nil {
-		s.end(unavailable) // only a new connection makes a client send a message again
+		s.endSoon()
 	}
 	return true
 }
 
-// judge is the way that may wait for a store.
-func (s *session) judge(rider string, payload []byte) (*ingest.Message, error) {
+// judge is the way that may wait for a store. It returns nil if the store is away.
+func (s *session) judge(rider string, payload []byte) *ingest.Message {
+	if s.ending { // the message will come again, and waiting would only hold up the live fixes behind it
+		return nil
+	}
 	ctx, cancel := context.WithTimeout(context.Background(), storeTimeout)
 	defer cancel()
 	track, err := s.broker.Ingest.Load(ctx, rider)
-	if err != nil {
-		return nil, err
+	var message *ingest.Message
+	if err == nil {
+		message, err = track.Judge(ctx, payload, time.Now().UnixMilli())
 	}
-	return track.Judge(ctx, payload, time.Now().UnixMilli())
+	if err != nil {
+		complain("cannot judge a rider's fixes", err)
+	}
+	return message
 }
 
 // topicName is the topic that a PUBLISH means, by name or by alias.

@@ -2,6 +2,7 @@ package broker
 
 import (
 	"bytes"
+	"math/rand/v2"
 	"net/netip"
 	"sync"
 	"sync/atomic"
@@ -37,6 +38,7 @@ type session struct {
 	tail    []byte // what has come and not been handled
 	paidTo  int64  // the age by which the rate limit allows all that has come
 	aliases map[uint16]string
+	ending  bool // endSoon has been called
 
 	mu            sync.Mutex
 	timer         *time.Timer // for the next deadline, whichever that is
@@ -119,6 +121,15 @@ func (s *session) end(why *farewell) {
 		s.send(&pk)
 	}
 	s.conn.Close()
+}
+
+// endSoon is for a packet that a store's absence left undone: only a new connection makes a client send it again.
+// Until then the session goes on with what it can do, such as live tracking, and the wait keeps reconnections few.
+func (s *session) endSoon() {
+	if !s.ending {
+		s.ending = true
+		time.AfterFunc(10*time.Second+rand.N(20*time.Second), func() { s.end(unavailable) })
+	}
 }
 
 // Closed implements socket.Handler.

@@ -110,14 +110,22 @@ func TestWhileTheJournalStallsNothingIsAcknowledgedAndReadingStops(t *testing.T)
 	})
 }
 
-func TestAFixThatTheJournalTurnsAwayEndsTheConnectionUnacknowledged(t *testing.T) {
-	b, stores := newRig(roomy)
-	stores.broken = journal.ErrBehind
-	p := logIn(t, b, auth.Rider, 0, day)
-	p.send(v5.publish("riders/r1/fix", 1, 1, fixAged(0)))
-	if got, closed := p.take(); !closed || got[0] != 0xe0 || got[2] != unavailable.code {
-		t.Errorf("closed %v, with %q", closed, got)
-	}
+func TestAFixThatTheJournalTurnsAwayIsNeverAcknowledgedAndEndsTheConnectionOnlyLater(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		b, stores := newRig(roomy)
+		stores.broken = journal.ErrBehind
+		p := logIn(t, b, auth.Rider, 0, day)
+		p.send(v5.publish("riders/r1/fix", 1, 1, fixAged(2)))
+		stores.broken = nil
+		p.send(v5.publish("riders/r1/fix", 1, 2, fixAged(1)))
+		if got, closed := p.take(); closed || len(got) > 0 || len(stores.appended()) != 1 {
+			t.Errorf("at once: closed %v, with %q, and %d fixes kept", closed, got, len(stores.appended()))
+		}
+		time.Sleep(time.Minute)
+		if got, closed := p.take(); !closed || got[0] != 0xe0 || got[2] != unavailable.code {
+			t.Errorf("later: closed %v, with %q", closed, got)
+		}
+	})
 }
 
 func TestADrainWaitsForAcknowledgementsUntilItsTimeIsUp(t *testing.T) {

@@ -3,7 +3,6 @@ package broker
 import (
 	"context"
 	"fmt"
-	"log/slog"
 	"strings"
 
 	"github.com/mochi-mqtt/server/v2/packets"
@@ -66,7 +65,12 @@ func (s *session) prepare(ctx context.Context, filter packets.Subscription) (sta
 	snapshot, err := t.kind.snapshot(s.broker.Orders, ctx, t.id)
 	if err != nil {
 		sub.cancel()
-		slog.Error("cannot read a subscription's snapshot", "error", err)
+		complain("cannot read a subscription's snapshot", err)
+		// Clients take a refusal as final, and try again only on a new connection.
+		if s.track == nil && s.subscribed() == 0 {
+			s.end(unavailable)
+		}
+		s.endSoon()
 		return nil, packets.Code{Code: packets.ErrUnspecifiedError.Code, Reason: "a store is unavailable; try again"}
 	}
 	if !t.kind.allows(s.who, t.id, snapshot) {

@@ -46,3 +46,18 @@ func TestRetentionHidesOlderFixes(t *testing.T) {
 		}
 	}, "--retention", "48h")
 }
+
+func TestRetentionEndsALastPositionOnEmbeddedStores(t *testing.T) {
+	t.Parallel()
+	n := serve(t, "--retention", "48h", "--archive-every", "50ms")
+	for rider, age := range map[string]time.Duration{"old": 50 * time.Hour, "recent": time.Hour} {
+		n.startShift(rider)
+		n.post(rider, at(age, 17.72))
+	}
+	eventually(t, "the old position is gone", func() bool { return n.rider("old").Position == nil })
+	n.kill()
+	n.start()
+	if old, recent := n.rider("old").Position, n.rider("recent").Position; old != nil || recent == nil {
+		t.Fatalf("after a restart the positions are %v and %v", old, recent)
+	}
+}

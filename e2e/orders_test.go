@@ -224,12 +224,42 @@ func TestARepeatedEventGetsItsFirstAnswerEvenAfterARestart(t *testing.T) {
 	})
 }
 
-func TestAShiftsStartThatIsSentAgainAfterItsEndChangesNothing(t *testing.T) {
+func TestAShiftChangeThatIsSentAgainLateUndoesNothing(t *testing.T) {
 	track(t, func(t *testing.T, d deployment) {
-		start := object{"on": true, "at": ago(time.Hour)}
-		for i, change := range []object{start, {"on": false}, start, {"on": true}} {
-			if r := decode[rider](t, d.riders.call(service, "PUT", "/v1/riders/r1/shift", change).body); r.OnShift != (i == 0 || i == 3) {
+		on, off := func(age time.Duration) object { return object{"on": true, "at": ago(age)} }, object{"on": false, "at": ago(8 * time.Minute)}
+		first, ahead := on(time.Hour), on(-2*time.Second)
+		for i, step := range []struct {
+			change  object
+			onShift bool
+		}{
+			{first, true},
+			{off, false},
+			{first, false},
+			{on(7 * time.Minute), true},
+			{off, true},
+			{object{"on": false}, false},
+			{ahead, true},
+			{object{"on": false}, false},
+			{ahead, false},
+		} {
+			if r := decode[rider](t, d.riders.call(service, "PUT", "/v1/riders/r1/shift", step.change).body); r.OnShift != step.onShift {
 				t.Fatalf("after change %d, on_shift is %v", i, r.OnShift)
+			}
+		}
+	})
+}
+
+func TestATrackingLinkShowsAPositionOnlyWhileARiderHasTheOrder(t *testing.T) {
+	track(t, func(t *testing.T, d deployment) {
+		d.riders.startShift("r1")
+		d.riders.post("r1", at(0, 17.72))
+		_, key, _ := strings.Cut(d.riders.importOrder("o1", "c1", "").TrackURL, "/track/")
+		for _, event := range []object{nil, {"id": "e1", "type": "assign", "rider": "r1"}, {"id": "e2", "type": "cancel"}} {
+			if event != nil {
+				d.riders.move(agent, "o1", event)
+			}
+			if position := decode[rider](t, d.watchers.call("", "GET", "/track/"+key, nil).body).Position; (position != nil) != (event["type"] == "assign") {
+				t.Fatalf("after %v the position is %v", event, position)
 			}
 		}
 	})

@@ -71,7 +71,7 @@ func (s *Service) Load(ctx context.Context, rider string) (*Track, error) {
 	t := s.Loaded(rider)
 	if t == nil {
 		t = s.add(rider) // before the roster is read, so that it misses no change in between
-		if err := t.readShifts(ctx); err != nil {
+		if err := t.readShifts(ctx); err != nil && !t.assumeShift(ctx) {
 			return nil, err
 		}
 	}
@@ -89,7 +89,7 @@ func (s *Service) Load(ctx context.Context, rider string) (*Track, error) {
 	return t, nil
 }
 
-const indexWait = time.Second
+const indexWait, rosterWait = time.Second, 7 * time.Second
 
 func (s *Service) add(rider string) *Track {
 	s.mu.Lock()
@@ -119,12 +119,30 @@ func (s *Service) visit(rider string, f func(*Track)) (found bool) {
 }
 
 func (t *Track) readShifts(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, rosterWait)
+	defer cancel()
 	rider, err := t.service.roster.Rider(ctx, t.id)
 	if err != nil {
 		return fmt.Errorf("reading a rider's shifts: %w", err)
 	}
 	t.service.Changed(wire.Change{Riders: []wire.Rider{rider}})
 	return nil
+}
+
+// assumeShift stands in for a roster that is away, if the live index has the rider on shift: that covers the fixes
+// they take from now on. Any real version of the rider replaces it.
+func (t *Track) assumeShift(ctx context.Context) bool {
+	ctx, cancel := context.WithTimeout(ctx, indexWait)
+	defer cancel()
+	if onShift, err := t.service.index.OnShift(ctx, t.id); err != nil || !onShift {
+		return false
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.rider.Version == 0 {
+		t.rider.Shifts = []wire.Shift{{Start: time.Now().UnixMilli() + wire.ShiftGrace - wire.FreshFor}}
+	}
+	return true
 }
 
 // Changed brings tracks up to date with riders' shifts.

@@ -17,8 +17,9 @@ import (
 )
 
 const (
-	relayEvery = 200 * time.Millisecond
-	relayBatch = 256
+	relayEvery   = 200 * time.Millisecond
+	relayBatch   = 256
+	storeTimeout = 10 * time.Second
 )
 
 var backlog = promauto.NewGauge(prometheus.GaugeOpts{
@@ -48,10 +49,10 @@ func (s *Service) postings(ctx context.Context, where string, args ...any) (rows
 	return rows, changes, err
 }
 
-// announce makes visible what the outbox holds about a subject. What it no longer holds, the relay has announced.
+// announce makes visible what the outbox holds about a subject. The relay has seen to all that came before.
 func (s *Service) announce(ctx context.Context, about subject) error {
 	for after := int64(0); ; {
-		rows, changes, err := s.postings(ctx, `WHERE subject = $1 AND version > $2`, about, after)
+		rows, changes, err := s.postings(ctx, `WHERE subject = $1 AND version > $2 AND announced IS NOT TRUE`, about, after)
 		if err == nil && len(rows) > 0 {
 			err = s.Announce(ctx, changes)
 		}
@@ -62,14 +63,34 @@ func (s *Service) announce(ctx context.Context, about subject) error {
 	}
 }
 
-// Relay empties the outbox until ctx ends. A row goes only once its change has been announced, which the call that made
-// it may not have lived to do, and publish, if there is one, has made it durable elsewhere.
+// Relay empties the outbox until ctx ends. It announces each change, which the call that made it may not have lived to
+// do, and then has publish, if there is one, make it durable elsewhere. Neither step holds up the other.
 func (s *Service) Relay(ctx context.Context, l lease.Lease, publish func(context.Context, []wire.Change) error) {
-	var measuring sync.WaitGroup
-	measuring.Go(func() { s.measureOutbox(ctx) })
-	defer measuring.Wait()
+	const remove = `DELETE FROM outbox`
+	announcing := stage{rows: `WHERE announced = FALSE`, then: remove, do: func(ctx context.Context, changes []wire.Change) error {
+		ctx, cancel := context.WithTimeout(ctx, storeTimeout)
+		defer cancel()
+		return s.Announce(ctx, changes)
+	}}
+	var working sync.WaitGroup
+	if publish != nil { // it gets no time limit: trying again would only queue the changes twice
+		announcing.then = `UPDATE outbox SET announced = TRUE`
+		working.Go(func() { s.work(ctx, l, stage{rows: `WHERE announced = TRUE`, then: remove, do: publish}) })
+	}
+	working.Go(func() { s.work(ctx, l, announcing) })
+	working.Go(func() { s.measureOutbox(ctx) })
+	working.Wait()
+}
+
+// A stage does something with some rows of the outbox, and then changes them.
+type stage struct {
+	rows, then string
+	do         func(context.Context, []wire.Change) error
+}
+
+func (s *Service) work(ctx context.Context, l lease.Lease, st stage) {
 	for failing := false; ctx.Err() == nil; {
-		n, err := s.relaySome(ctx, l, publish)
+		n, err := s.workBatch(ctx, l, st)
 		if err != nil && !failing && ctx.Err() == nil {
 			slog.Error("cannot relay order changes; they wait in the outbox", "error", err)
 		}
@@ -82,31 +103,24 @@ func (s *Service) Relay(ctx context.Context, l lease.Lease, publish func(context
 	}
 }
 
-const storeTimeout = 10 * time.Second
-
-func (s *Service) relaySome(ctx context.Context, l lease.Lease, publish func(context.Context, []wire.Change) error) (int, error) {
+func (s *Service) workBatch(ctx context.Context, l lease.Lease, st stage) (int, error) {
 	reading, cancel := context.WithTimeout(ctx, storeTimeout)
 	defer cancel()
-	rows, changes, err := s.postings(reading, "")
+	rows, changes, err := s.postings(reading, st.rows)
 	if err != nil || len(rows) == 0 {
 		return 0, err
 	}
-	if err := s.Announce(reading, changes); err != nil {
+	if err := st.do(ctx, changes); err != nil {
 		return 0, err
 	}
-	if publish != nil {
-		if err := publish(ctx, changes); err != nil { // with no time limit: trying again would only queue them twice
-			return 0, err
-		}
-	}
-	writing, cancel := context.WithTimeout(ctx, storeTimeout)
-	defer cancel()
 	matches, args := make([]string, len(rows)), []any{}
 	for i, p := range rows {
 		matches[i], args = fmt.Sprintf("subject = $%d AND version = $%d", 2*i+1, 2*i+2), append(args, p.about, p.version)
 	}
+	writing, cancel := context.WithTimeout(ctx, storeTimeout)
+	defer cancel()
 	return len(rows), l.Write(writing, func(tx database.Tx) error {
-		_, err := tx.ExecContext(writing, `DELETE FROM outbox WHERE `+strings.Join(matches, " OR "), args...)
+		_, err := tx.ExecContext(writing, st.then+` WHERE `+strings.Join(matches, " OR "), args...)
 		return err
 	})
 }

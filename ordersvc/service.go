@@ -25,7 +25,8 @@ type Announcer func(context.Context, []wire.Change) error
 //
 // Lock order: an order, then its riders by id.
 type Service struct {
-	db *database.DB
+	db      *database.DB
+	lookups lookups
 	// Announce must be set before the service is used.
 	Announce Announcer
 }
@@ -89,5 +90,5 @@ func statedTime(at, now int64) (int64, error) {
 	case at < now-wire.MaxAge-wire.MaxAhead: // a clock that runs behind gets the same allowance
 		return 0, api.Fail(http.StatusUnprocessableEntity, "at is over 7 days back")
 	}
-	return min(at, now), nil
+	return at, nil
 }

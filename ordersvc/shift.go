@@ -24,14 +24,14 @@ func (s *Service) SetShift(ctx context.Context, id string, on bool, at int64) (r
 			return s.End != 0 && s.End+wire.ShiftGrace < now-wire.MaxAge
 		})
 		switch {
-		case !on:
+		case stated && slices.ContainsFunc(shifts, func(s wire.Shift) bool { return on && s.Start == at || !on && s.End == at }):
+			// A change that is sent again, late, must not undo the one that followed it.
+		case on:
+			shifts = startShift(shifts, at)
+		default:
 			if shifts, err = endShift(shifts, at); err != nil {
 				return err
 			}
-		case stated && slices.ContainsFunc(shifts, func(s wire.Shift) bool { return s.Start == at }):
-			// A start that is sent again, late, must not put a rider who has gone home back on the map.
-		default:
-			shifts = startShift(shifts, at)
 		}
 		if rider.Version > 0 && slices.Equal(shifts, rider.Shifts) {
 			return nil
@@ -46,11 +46,15 @@ func (s *Service) SetShift(ctx context.Context, id string, on bool, at int64) (r
 	return rider, err
 }
 
-// startShift says that the rider has been at work since at. A break that the grace on both sides covers is no break,
-// which also bounds the list.
+// startShift says that the rider has been at work since at. Between older shifts, a break that the grace on both sides
+// covers is no break, which bounds the list. The latest keeps its own start, by which a stale end is known.
 func startShift(shifts []wire.Shift, at int64) []wire.Shift {
-	for n := len(shifts); n > 0 && (shifts[n-1].End == 0 || at <= shifts[n-1].End+2*wire.ShiftGrace); n-- {
+	for n := len(shifts); n > 0 && (shifts[n-1].End == 0 || at < shifts[n-1].End); n-- {
 		at, shifts = min(at, shifts[n-1].Start), shifts[:n-1]
+	}
+	if n := len(shifts); n > 2 && shifts[n-2].Start <= shifts[n-3].End+2*wire.ShiftGrace {
+		shifts[n-3].End = shifts[n-2].End
+		shifts = slices.Delete(shifts, n-2, n-1)
 	}
 	return append(shifts, wire.Shift{Start: at})
 }

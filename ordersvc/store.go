@@ -106,15 +106,10 @@ func (s *Service) CookedBy(ctx context.Context, restaurant string) ([]wire.Order
 	return database.All(ctx, s.db, scanOrder, `SELECT `+orderColumns+` FROM orders WHERE restaurant = $1 AND is_open ORDER BY id`, restaurant)
 }
 
-// Rider returns a rider; their version is 0 if there is none.
-func (s *Service) Rider(ctx context.Context, id string) (wire.Rider, error) {
-	return getRider(ctx, s.db, id)
-}
-
-// Riders returns a rider for each id.
+// Riders returns a rider for each id, in the same order.
 func (s *Service) Riders(ctx context.Context, ids []string) ([]wire.Rider, error) {
 	found := make(map[string]wire.Rider, len(ids))
-	for some := range slices.Chunk(ids, 512) {
+	for some := range slices.Chunk(slices.Compact(slices.Sorted(slices.Values(ids))), 512) {
 		list, args := database.List(some)
 		if err := eachRider(ctx, s.db, func(r wire.Rider) { found[r.ID] = r }, `r.id IN `+list, args...); err != nil {
 			return nil, err

@@ -35,9 +35,11 @@ func (r routes) track(ctx context.Context, _ auth.Identity, in *trackInput) (*ap
 	if before.Version == 0 {
 		return nil, errBadLink
 	}
-	position, err := r.positions.Position(ctx, before.Carrier())
-	if err != nil {
-		return nil, err
+	var position *wire.Fix
+	if before.Carrier() != "" {
+		if position, err = r.positions.Position(ctx, before.Carrier()); err != nil {
+			return nil, err
+		}
 	}
 	// The order is read on both sides of the position, which may otherwise be from after the rider lost it.
 	o, err := r.Order(ctx, id)

@@ -123,7 +123,7 @@ func (n *node) start(ctx context.Context, c *serveCmd, tokens auth.Tokens) (err 
 
 // work connects the parts to the news of changes, and starts what runs by itself.
 func (n *node) work(ctx context.Context, fixes *ingest.Service, past *archive.Archive) {
-	s, roles := &n.stores, &n.config.Stores
+	s, flags := &n.stores, &n.config.Stores
 	hear := func(change wire.Change) {
 		fixes.Changed(change)
 		n.broker.Changed(change)
@@ -142,11 +142,14 @@ func (n *node) work(ctx context.Context, fixes *ingest.Service, past *archive.Ar
 	}
 	n.background.Go(func() { fixes.Run(ctx) })
 	n.background.Go(func() { past.Watch(ctx) })
-	if roles.has("orders") {
+	if s.sqlite != nil && flags.Retention > 0 { // in Redis, positions expire by themselves
+		n.background.Go(func() { s.expirePositions(ctx, flags.ArchiveEvery, flags.Retention) })
+	}
+	if flags.has("orders") {
 		relay := func(ctx context.Context, l lease.Lease) { s.orders.Relay(ctx, l, publish) }
 		n.background.Go(func() { lease.Hold(ctx, s.db, "outbox", relay) })
 	}
-	if roles.has("archive") {
+	if flags.has("archive") {
 		n.background.Go(func() { lease.Hold(ctx, s.db, "archive", past.Run) })
 	}
 }

@@ -65,7 +65,10 @@ func (c *serveCmd) Run(ctx context.Context) error {
 		slog.Warn("this node uses the secret in its own folder, and will refuse other nodes' tokens and links unless theirs is the same; set TIFFIN_SECRET")
 	}
 	n, err := startNode(ctx, c, tokens)
-	if err != nil {
+	if err != nil && ctx.Err() != nil {
+		slog.Info("stopped while starting")
+		return nil //nolint:nilerr // it was asked to stop, and has
+	} else if err != nil {
 		return err
 	}
 	slog.Info("ready", n.listeners.addresses()...)

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/sasl/plain"
@@ -44,6 +45,8 @@ func (f *storeFlags) check() error {
 	switch {
 	case !f.cluster() && (!f.has("gateway") || !f.has("orders") || !f.has("archive")):
 		return errors.New("--roles splits a cluster, which needs --postgres, --redis and --kafka")
+	case strings.ContainsAny(strings.Join(f.Kafka, ""), "/@"):
+		return errors.New("--kafka takes HOST:PORT,... and no URL; credentials go in --kafka-user and TIFFIN_KAFKA_PASSWORD")
 	case (f.KafkaSASL == "") != (f.KafkaUser == ""):
 		return errors.New("--kafka-sasl and --kafka-user go together")
 	case f.KafkaPartitions < 1 || f.ArchiveEvery <= 0:

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"log/slog"
 	"net"
@@ -14,7 +15,9 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
+	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/redis/go-redis/v9"
+	"github.com/twmb/franz-go/pkg/kerr"
 
 	"tiffin/internal/archive"
 	"tiffin/internal/database"
@@ -43,7 +46,7 @@ type stores struct {
 
 func (s *stores) open(ctx context.Context, dir string, f *storeFlags) error {
 	s.pings = map[string]func(context.Context) error{}
-	if f.Postgres == "" || len(f.Kafka) == 0 {
+	if _, err := os.Stat(journalFile(dir)); err == nil || f.Postgres == "" || len(f.Kafka) == 0 {
 		if err := s.lockFolder(dir); err != nil {
 			return fmt.Errorf("--data: %w", err)
 		}
@@ -63,7 +66,7 @@ func patiently(ctx context.Context, flag string, connect func() error) error {
 		if err == nil {
 			return nil
 		}
-		if _, unreachable := errors.AsType[*net.OpError](err); !unreachable || tries == 30 || ctx.Err() != nil {
+		if !stillStarting(err) || tries == 30 || ctx.Err() != nil {
 			return fmt.Errorf("%s: %w", flag, err)
 		}
 		if tries == 0 {
@@ -71,6 +74,14 @@ func patiently(ctx context.Context, flag string, connect func() error) error {
 		}
 		time.Sleep(time.Second)
 	}
+}
+
+func stillStarting(err error) bool {
+	const cannotConnectNow = "57P03"
+	_, unreachable := errors.AsType[*net.OpError](err)
+	postgres, isPostgres := errors.AsType[*pgconn.PgError](err)
+	return unreachable || isPostgres && postgres.Code == cannotConnectNow || errors.Is(err, kerr.InvalidReplicationFactor) ||
+		errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) // a proxy with nobody behind it yet
 }
 
 func (s *stores) lockFolder(dir string) error {
@@ -121,7 +132,7 @@ func (s *stores) claimDatabase(ctx context.Context, f *storeFlags) error {
 
 func (s *stores) openJournal(ctx context.Context, dir string, f *storeFlags) (err error) {
 	if len(f.Kafka) == 0 {
-		if s.sqlite, err = journal.OpenSQLite(ctx, filepath.Join(dir, "journal.db")); err == nil {
+		if s.sqlite, err = journal.OpenSQLite(ctx, journalFile(dir)); err == nil {
 			s.journal, s.pings["journal"] = s.sqlite, s.sqlite.Ping
 			s.undo.add(s.sqlite.Close)
 		}
@@ -131,14 +142,15 @@ func (s *stores) openJournal(ctx context.Context, dir string, f *storeFlags) (er
 	if err != nil {
 		return err
 	}
-	return patiently(ctx, "--kafka", func() (err error) {
-		if s.kafka, err = journal.OpenKafka(ctx, config); err == nil {
-			s.journal, s.pings["journal"] = s.kafka, s.kafka.Ping
-			s.undo.add(s.kafka.Close)
-		}
+	if err := patiently(ctx, "--kafka", func() (err error) { s.kafka, err = journal.OpenKafka(ctx, config); return err }); err != nil {
 		return err
-	})
+	}
+	s.journal, s.pings["journal"] = s.kafka, s.kafka.Ping
+	s.undo.add(s.kafka.Close)
+	return journal.HandOver(ctx, journalFile(dir), s.kafka)
 }
+
+func journalFile(dir string) string { return filepath.Join(dir, "journal.db") }
 
 func (s *stores) openIndex(ctx context.Context, _ string, f *storeFlags) error {
 	if f.Redis == "" {
@@ -183,4 +195,17 @@ func (s *stores) openFiles(ctx context.Context, dir string, f *storeFlags) error
 		}
 		return err
 	})
+}
+
+func (s *stores) expirePositions(ctx context.Context, every, retention time.Duration) {
+	for tick := time.Tick(every); ; {
+		select {
+		case <-ctx.Done():
+			return
+		case <-tick:
+		}
+		if err := s.sqlite.Expire(ctx, time.Now().Add(-retention).UnixMilli(), s.index); err != nil && ctx.Err() == nil {
+			slog.Error("cannot delete old positions", "error", err)
+		}
+	}
 }

@@ -4,7 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"net"
+	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -15,8 +17,11 @@ import (
 // OpenPostgres opens the database at a URL, which also holds any credentials and TLS settings.
 func OpenPostgres(url string) (*DB, error) {
 	config, err := pgx.ParseConfig(url)
-	if err != nil {
-		return nil, err // pgx hides the password in it
+	// pgx's errors can quote the password: whole, or as part of what it took for the database's name.
+	if cause, ok := errors.AsType[*fs.PathError](err); ok {
+		return nil, cause
+	} else if err != nil || strings.Contains(config.Database, "@") {
+		return nil, errors.New("it must look like postgres://USER:PASSWORD@HOST:PORT/DATABASE?sslmode=verify-full, with the password percent-encoded")
 	}
 	if config.ConnectTimeout == 0 {
 		config.ConnectTimeout = 5 * time.Second

@@ -3,8 +3,6 @@ package journal
 import (
 	"context"
 	"crypto/tls"
-	"errors"
-	"fmt"
 	"log/slog"
 	"sync"
 	"sync/atomic"
@@ -176,11 +174,10 @@ func (k *Kafka) Close() error {
 	k.running.Wait()
 	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Second)
 	defer cancel()
-	err := k.client.Flush(ctx)
+	if k.client.Flush(ctx) != nil {
+		slog.Warn("some fixes, none of them acknowledged, did not reach Kafka", "fixes", k.pending.Load())
+	}
 	k.client.Close()
 	k.follower.Close()
-	if left := k.pending.Load(); left > 0 {
-		return errors.Join(fmt.Errorf("%d fixes that were never acknowledged did not reach Kafka", left), err)
-	}
 	return nil
 }

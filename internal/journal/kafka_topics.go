@@ -61,9 +61,16 @@ func (k *Kafka) prepareTopics(ctx context.Context) error {
 			err = k.stopDeletion(ctx)
 		}
 		if !kerr.IsRetriable(err) || ctx.Err() != nil {
+			k.checkCopies(ctx)
 			return err
 		}
 		time.Sleep(100 * time.Millisecond)
+	}
+}
+
+func (k *Kafka) checkCopies(ctx context.Context) {
+	if topic, err := k.describe(ctx, time.Minute); err == nil && len(topic.Partitions) > 0 && len(topic.Partitions[0].Replicas) < 2 {
+		slog.Warn("Kafka keeps one copy of each fix, so acknowledged fixes last only as long as that broker's disk", "topic", k.fixesTopic)
 	}
 }
 

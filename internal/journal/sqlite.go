@@ -182,7 +182,7 @@ func (j *SQLite) commitUntilDurable(g group) error {
 			}
 			return nil
 		case last:
-			return fmt.Errorf("fixes that were never acknowledged could not be written: %w", err)
+			return err
 		case was == nil:
 			slog.Error("the journal cannot be written, so acknowledgements have stopped; is the disk full?", "error", err)
 		}
@@ -223,5 +223,8 @@ func (j *SQLite) Close() error {
 	j.closed = true
 	j.mu.Unlock()
 	close(j.stop)
-	return errors.Join(<-j.stopped, j.db.Close())
+	if err := <-j.stopped; err != nil {
+		slog.Warn("some fixes, none of them acknowledged, could not be written", "error", err)
+	}
+	return j.db.Close()
 }

@@ -1,6 +1,7 @@
 package journal
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"slices"
@@ -123,9 +124,22 @@ func (j *SQLite) Forget(ctx context.Context, rider string, through int64) error 
 	return j.tidy(ctx, savePositions(1), rider, through, nil)
 }
 
+// Expire forgets the saved positions from before a time, here and in the live index.
+func (j *SQLite) Expire(ctx context.Context, before int64, index Restorer) error {
+	riders, err := database.All(ctx, j.db, database.Column[string], `SELECT rider FROM positions WHERE ts < $1 AND entry IS NOT NULL`, before)
+	for i := 0; i < len(riders) && err == nil; i++ {
+		if position, _ := index.Position(ctx, riders[i]); position != nil && position.TS < before {
+			err = index.Forget(ctx, riders[i], position.TS)
+		}
+		err = cmp.Or(err, j.Forget(ctx, riders[i], before-1))
+	}
+	return err
+}
+
 // A Restorer is a live index that has to be filled at a start.
 type Restorer interface {
 	Move(rider string, fix wire.Fix)
+	Position(ctx context.Context, rider string) (*wire.Fix, error)
 	Forget(ctx context.Context, rider string, through int64) error
 }
 

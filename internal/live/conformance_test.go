@@ -71,7 +71,12 @@ func newestWins(p *pair) {
 }
 
 func searchFollowsStatus(p *pair) {
-	found := func() string { return p.near(false) + p.near(true) }
+	found := func() string {
+		onShift, err := p.b.OnShift(p.Context(), "r")
+		must(p, err)
+		equal(p, "on shift", onShift, p.near(false) != "[]")
+		return p.near(false) + p.near(true)
+	}
 	p.move(p.a, "r", at(vizag, 1))
 	equal(p, "with no status", found(), "[][]")
 	p.set(p.a, working("r", 1))

@@ -110,3 +110,17 @@ func FuzzParsePush(f *testing.F) {
 		}
 	})
 }
+
+func TestADeploymentInAnotherDatabaseIsNotHeard(t *testing.T) {
+	url := need.Redis(t).URL
+	ours, theirs := onRedis(t, url), onRedis(t, url+"/1")
+	ours.set(ours.a, working("r", 1, "o"))
+	theirs.set(theirs.a, working("r", 1, "o"))
+	s := ours.watch("r", "o")
+	ours.move(ours.a, "r", at(vizag, 1))
+	ours.sees(s, at(vizag, 1))
+	theirs.move(theirs.a, "r", at(vizag, 2))
+	ours.move(ours.a, "r", at(vizag, 3))
+	ours.sees(s, at(vizag, 3))
+	ours.missed(s, at(vizag, 2))
+}

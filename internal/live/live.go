@@ -20,6 +20,8 @@ type Index interface {
 	Forget(ctx context.Context, rider string, through int64) error
 	// Position is the rider's newest fix, or nil.
 	Position(ctx context.Context, rider string) (*wire.Fix, error)
+	// OnShift reports whether the rider is known to be on shift, for when the Roster is away.
+	OnShift(ctx context.Context, rider string) (bool, error)
 	// Nearest finds fresh riders, nearest first.
 	Nearest(ctx context.Context, q Query) ([]Nearby, error)
 	// Watch tells w the rider's position, if there is one, and then each move, but only while the rider's status lists

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"strconv"
 	"sync"
 	"time"
 
@@ -48,6 +49,10 @@ func NewRedis(client redis.UniversalClient, roster Roster) *Redis {
 	ctx, stop := context.WithCancel(context.Background())
 	r := &Redis{client: client, roster: roster, stop: stop, stopped: ctx.Done()}
 	for i, tag := range tags {
+		// Channels are common to a server's databases, and another may be another deployment's, with the same ids.
+		if single, ok := client.(*redis.Client); ok && single.Options().DB != 0 {
+			tag += strconv.Itoa(single.Options().DB)
+		}
 		r.buckets[i] = newBucket(tag)
 	}
 	r.running.Go(func() { r.keepLinks(ctx) })

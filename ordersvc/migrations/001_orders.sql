@@ -45,9 +45,10 @@ CREATE TABLE events (
 -- Changes, as JSON, that may not have reached everyone. Rows are named by what changed and not numbered, so there is
 -- no sequence whose gaps a relay could skip.
 CREATE TABLE outbox (
-    subject TEXT NOT NULL,
-    version BIGINT NOT NULL,
-    change  TEXT NOT NULL,
+    subject   TEXT NOT NULL,
+    version   BIGINT NOT NULL,
+    change    TEXT NOT NULL,
+    announced BOOLEAN NOT NULL DEFAULT FALSE, -- and waits only for Kafka
     PRIMARY KEY (subject, version)
 );
-CREATE INDEX outbox_by_version ON outbox (version);
+CREATE INDEX outbox_by_version ON outbox (announced, version);

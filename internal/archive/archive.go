@@ -43,7 +43,7 @@ type Archive struct {
 // limits bound the archiver's memory, and what History has to read. All but fanIn count fixes.
 type limits struct {
 	segment int // read from the journal at a time
-	file    int // a file ends with the rider who fills it
+	file    int // a file ends with the rider who fills it; a larger one's footer would cost more to read than a rider
 	group   int // in a row group, which is the least that can be read
 	fanIn   int // runs merged at a time
 }
@@ -53,7 +53,7 @@ func New(c Config) *Archive {
 	c.Every = cmp.Or(c.Every, time.Minute)
 	return &Archive{
 		config: c,
-		limits: limits{segment: 512 << 10, file: 512 << 10, group: 8 << 10, fanIn: 64},
+		limits: limits{segment: 512 << 10, file: 256 << 10, group: 16 << 10, fanIn: 64},
 		now:    func() int64 { return time.Now().UnixMilli() },
 	}
 }

@@ -2,6 +2,7 @@ package archive
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/parquet-go/parquet-go"
@@ -24,11 +25,11 @@ var schema = parquet.NewSchema("fix", parquet.SchemaOf(struct {
 	Reason  string  `parquet:"reason,optional,dict"`
 }{}))
 
-// A column moves one field between fixes and Parquet's values. Going by column is several times cheaper than the
+// A column moves one field between fixes and as many of Parquet's values. Going by column is cheaper than the
 // library's rows, and gives a place to pause.
 type column struct {
-	get func(*fix) parquet.Value
-	set func(*fix, parquet.Value) error
+	get func([]fix, []parquet.Value)
+	set func([]fix, []parquet.Value) error
 }
 
 // columns are those of the schema that follow the rider.
@@ -43,14 +44,20 @@ var columns = [...]column{
 	code(func(f *fix) *wire.Reason { return &f.Reason }, wire.WrongTopic),
 }
 
-// present marks a value as not null. A column that is never null ignores the mark.
-func present(v parquet.Value) parquet.Value { return v.Level(0, 1, 0) }
+// present is the definition level of a value that is not null. A column that is never null ignores it.
+const present = 1
 
 func integer[T int32 | int64](field func(*fix) *T) column {
 	return column{
-		get: func(f *fix) parquet.Value { return parquet.Int64Value(int64(*field(f))) },
-		set: func(f *fix, v parquet.Value) error {
-			*field(f) = T(v.Int64())
+		get: func(fixes []fix, values []parquet.Value) {
+			for i := range fixes {
+				values[i] = parquet.Int64Value(int64(*field(&fixes[i])))
+			}
+		},
+		set: func(fixes []fix, values []parquet.Value) error {
+			for i := range fixes {
+				*field(&fixes[i]) = T(values[i].Int64())
+			}
 			return nil
 		},
 	}
@@ -59,17 +66,22 @@ func integer[T int32 | int64](field func(*fix) *T) column {
 // reading is null when it is unknown.
 func reading(field func(*fix) *float32) column {
 	return column{
-		get: func(f *fix) parquet.Value {
-			if v := *field(f); v != wire.Unknown {
-				return present(parquet.FloatValue(v))
+		get: func(fixes []fix, values []parquet.Value) {
+			for i := range fixes {
+				if v := *field(&fixes[i]); v == wire.Unknown {
+					values[i] = parquet.Value{}
+				} else {
+					values[i] = parquet.FloatValue(v).Level(0, present, 0)
+				}
 			}
-			return parquet.Value{}
 		},
-		set: func(f *fix, v parquet.Value) error {
-			if v.IsNull() {
-				*field(f) = wire.Unknown
-			} else {
-				*field(f) = v.Float()
+		set: func(fixes []fix, values []parquet.Value) error {
+			for i := range fixes {
+				if values[i].IsNull() {
+					*field(&fixes[i]) = wire.Unknown
+				} else {
+					*field(&fixes[i]) = values[i].Float()
+				}
 			}
 			return nil
 		},
@@ -81,21 +93,26 @@ func code[T interface {
 	~uint8
 	fmt.Stringer
 }](field func(*fix) *T, last T) column {
-	values := make([]parquet.Value, last+1)
+	texts, stored := make([]string, last+1), make([]parquet.Value, last+1)
 	for n := T(1); n <= last; n++ {
-		text, _, _ := strings.Cut(n.String(), ":")
-		values[n] = present(parquet.ByteArrayValue([]byte(text)))
+		texts[n], _, _ = strings.Cut(n.String(), ":")
+		stored[n] = parquet.ByteArrayValue([]byte(texts[n])).Level(0, present, 0)
 	}
 	return column{
-		get: func(f *fix) parquet.Value { return values[*field(f)] },
-		set: func(f *fix, v parquet.Value) error {
-			for n := range values {
-				if string(values[n].ByteArray()) == string(v.ByteArray()) {
-					*field(f) = T(n)
-					return nil
-				}
+		get: func(fixes []fix, values []parquet.Value) {
+			for i := range fixes {
+				values[i] = stored[*field(&fixes[i])]
 			}
-			return fmt.Errorf("this tiffin does not know the code %q; run a newer one", v.ByteArray())
+		},
+		set: func(fixes []fix, values []parquet.Value) error {
+			for i := range fixes {
+				n := slices.Index(texts, string(values[i].ByteArray()))
+				if n < 0 {
+					return fmt.Errorf("this tiffin does not know the code %q; run a newer one", values[i].ByteArray())
+				}
+				*field(&fixes[i]) = T(n)
+			}
+			return nil
 		},
 	}
 }

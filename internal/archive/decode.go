@@ -1,6 +1,7 @@
 package archive
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -116,7 +117,10 @@ func (d *decoder) tracks(group int, rider string, pace *pacer) (tracks []track, 
 	}
 	d.fixes = slices.Grow(d.fixes[:0], rows)[:rows]
 	for i, c := range columns {
-		if err := eachValue(chunks[i+1], skip, rows, func(row int, v parquet.Value) error { return c.set(&d.fixes[row], v) }); err != nil {
+		err := eachBatch(chunks[i+1], skip, rows, func(row int, values []parquet.Value) error {
+			return c.set(d.fixes[row:][:len(values)], values)
+		})
+		if err != nil {
 			return nil, err
 		}
 		if rider == everyone { // one rider's part is over soon enough
@@ -133,11 +137,13 @@ func (d *decoder) tracks(group int, rider string, pace *pacer) (tracks []track, 
 }
 
 func readSpans(riders parquet.ColumnChunk, rows int) (spans []span, err error) {
-	err = eachValue(riders, 0, rows, func(_ int, v parquet.Value) error {
-		if len(spans) == 0 || spans[len(spans)-1].rider != string(v.ByteArray()) {
-			spans = append(spans, span{rider: string(v.ByteArray())})
+	err = eachBatch(riders, 0, rows, func(_ int, values []parquet.Value) error {
+		for i := range values {
+			if rider := values[i].ByteArray(); len(spans) == 0 || spans[len(spans)-1].rider != string(rider) {
+				spans = append(spans, span{rider: string(rider)})
+			}
+			spans[len(spans)-1].rows++
 		}
-		spans[len(spans)-1].rows++
 		return nil
 	})
 	return spans, err
@@ -145,8 +151,8 @@ func readSpans(riders parquet.ColumnChunk, rows int) (spans []span, err error) {
 
 var batches = sync.Pool{New: func() any { return new([batch]parquet.Value) }}
 
-// eachValue skips some of a column's values, and visits a number of those that follow.
-func eachValue(chunk parquet.ColumnChunk, skip, rows int, visit func(row int, v parquet.Value) error) error {
+// eachBatch skips some of a column's values, and visits a number of those that follow.
+func eachBatch(chunk parquet.ColumnChunk, skip, rows int, visit func(row int, values []parquet.Value) error) error {
 	pages := chunk.Pages()
 	defer pages.Close()
 	if err := pages.SeekToRow(int64(skip)); err != nil {
@@ -162,12 +168,8 @@ func eachValue(chunk parquet.ColumnChunk, skip, rows int, visit func(row int, v 
 		for reader := page.Values(); err == nil && row < rows; {
 			var n int
 			n, err = reader.ReadValues(values[:min(batch, rows-row)])
-			for _, v := range values[:n] {
-				if err := visit(row, v); err != nil {
-					return err
-				}
-				row++
-			}
+			err = cmp.Or(visit(row, values[:n]), err)
+			row += n
 		}
 		parquet.Release(page)
 		if err != nil && !errors.Is(err, io.EOF) {

@@ -17,8 +17,8 @@ var writerOptions = []parquet.WriterOption{
 	parquet.Compression(&zstd.Codec{Level: zstd.SpeedFastest}),
 	parquet.KeyValueMetadata(formatKey, formatVersion),
 	parquet.SortingWriterConfig(parquet.SortingColumns(parquet.Ascending("rider"), parquet.Ascending("ts"))),
-	parquet.DataPageStatistics(false), // a row group has one page for each column, and statistics of its own
-	parquet.PageBufferSize(96 << 10),
+	parquet.DataPageStatistics(false), // row groups are small, and have their own
+	parquet.PageBufferSize(64 << 10),
 	parquet.WriteBufferSize(0),
 }
 
@@ -27,7 +27,7 @@ type encoder struct {
 	contents
 	pace   *pacer
 	data   bytes.Buffer
-	writer *parquet.Writer
+	writer *parquet.GenericWriter[any]
 
 	// The row group under way.
 	group  []fix
@@ -46,7 +46,7 @@ func newEncoder(groupSize int, pace *pacer) *encoder {
 		contents: contents{firstTS: math.MaxInt64, lastTS: math.MinInt64},
 		pace:     pace, group: make([]fix, 0, groupSize), values: make([]parquet.Value, 0, batch),
 	}
-	e.writer = parquet.NewWriter(&e.data, writerOptions...)
+	e.writer = parquet.NewGenericWriter[any](&e.data, writerOptions...)
 	return e
 }
 
@@ -76,15 +76,17 @@ func (e *encoder) flush() error {
 		rider parquet.Value
 		left  int
 	)
-	nextRider := func(*fix) parquet.Value {
-		if left == 0 {
-			rider, left, spans = parquet.ByteArrayValue([]byte(spans[0].rider)), spans[0].rows, spans[1:]
+	getRiders := func(_ []fix, values []parquet.Value) {
+		for i := range values {
+			if left == 0 {
+				rider, left, spans = parquet.ByteArrayValue([]byte(spans[0].rider)), spans[0].rows, spans[1:]
+			}
+			values[i] = rider
+			left--
 		}
-		left--
-		return rider
 	}
 	for i, w := range e.writer.ColumnWriters() {
-		get := nextRider
+		get := getRiders
 		if i > 0 {
 			get = columns[i-1].get
 		}
@@ -96,12 +98,10 @@ func (e *encoder) flush() error {
 	return e.writer.Flush()
 }
 
-func (e *encoder) writeColumn(w *parquet.ColumnWriter, get func(*fix) parquet.Value) error {
+func (e *encoder) writeColumn(w *parquet.ColumnWriter, get func([]fix, []parquet.Value)) error {
 	for some := range slices.Chunk(e.group, batch) {
 		values := e.values[:len(some)]
-		for i := range some {
-			values[i] = get(&some[i])
-		}
+		get(some, values)
 		if _, err := w.WriteRowValues(values); err != nil {
 			return err
 		}

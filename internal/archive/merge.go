@@ -45,7 +45,7 @@ func (w *archiver) merge(ctx context.Context) error {
 		err = row.Scan(&p.hour, &p.shards, &p.shard)
 		return p, err
 	}, `SELECT hour, shards, shard FROM archive_files WHERE NOT settled
-		GROUP BY hour, shards, shard HAVING hour < $1 OR COUNT(*) >= $2`, open, w.limits.fanIn)
+		GROUP BY hour, shards, shard HAVING hour < $1 OR COUNT(DISTINCT seq) >= $2`, open, w.limits.fanIn)
 	for _, p := range piles {
 		err = cmp.Or(w.settle(ctx, p), err) // a damaged file holds up only its own pile
 	}
@@ -64,7 +64,7 @@ func (w *archiver) settle(ctx context.Context, p pile) error {
 			last = files[len(files)-1].seq
 		}
 		files = slices.DeleteFunc(files, func(f file) bool { return f.seq > last })
-		runs := worthMerging(runsOf(files), 4*w.limits.group)
+		runs := worthMerging(runsOf(files), 2*w.limits.group)
 		if len(runs) < 2 {
 			return commit(ctx, w.lease,
 				statement(`UPDATE archive_files SET settled = TRUE WHERE `+inPile+` AND seq <= $4 AND NOT settled`, p.shards, p.shard, p.hour, last))

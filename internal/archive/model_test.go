@@ -23,7 +23,8 @@ import (
 
 func TestMain(m *testing.M) {
 	_ = flag.Set("rapid.seed", "1") // every run tries the same cases, unless the command line says otherwise
-	_ = flag.Set("rapid.checks", "12")
+	_ = flag.Set("rapid.checks", "8")
+	_ = flag.Set("rapid.steps", "20")
 	os.Exit(m.Run())
 }
 

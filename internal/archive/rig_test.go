@@ -89,7 +89,7 @@ var tiny = limits{segment: 20, file: 8, group: 3, fanIn: 3}
 func newRig(t tester, db *database.DB, dir string) *rig {
 	files, err := Folder(dir)
 	must(t, err)
-	r := &rig{t: t, dir: dir, journal: new(memoryJournal)}
+	r := &rig{t: t, dir: dir, journal: &memoryJournal{number: map[string]int{}}}
 	r.journal.renew("first", 1)
 	r.clock.Store(noon)
 	a := New(Config{DB: db, Journal: r.journal, Files: files})
@@ -179,10 +179,13 @@ type memoryJournal struct {
 	shards []journal.Shard
 	logs   [][]record
 	starts []int64
+	riders []string
+	number map[string]int
 }
 
+// A record has no pointer, so that collecting garbage costs the benchmarks no more than it does the server.
 type record struct {
-	rider string
+	rider int
 	wire.Entry
 }
 
@@ -198,9 +201,12 @@ func (j *memoryJournal) Shards() []journal.Shard { return j.shards }
 func (j *memoryJournal) Append(rider string, entries []wire.Entry, _ func()) error {
 	j.mu.Lock()
 	defer j.mu.Unlock()
+	if _, known := j.number[rider]; !known {
+		j.number[rider], j.riders = len(j.riders), append(j.riders, rider)
+	}
 	log := &j.logs[journal.ShardOf(rider, len(j.logs))]
 	for _, e := range entries {
-		*log = append(*log, record{rider, e})
+		*log = append(*log, record{j.number[rider], e})
 	}
 	return nil
 }
@@ -208,11 +214,11 @@ func (j *memoryJournal) Append(rider string, entries []wire.Entry, _ func()) err
 func (j *memoryJournal) Read(_ context.Context, s journal.Shard, from int64, limit int, visit func(string, wire.Entry)) (int64, error) {
 	j.mu.Lock()
 	from = max(from, j.starts[s.Index])
-	records := j.logs[s.Index][from:]
+	records, riders := j.logs[s.Index][from:], j.riders
 	j.mu.Unlock()
 	records = records[:min(limit, len(records))]
 	for i := range records {
-		visit(records[i].rider, records[i].Entry)
+		visit(riders[records[i].rider], records[i].Entry)
 	}
 	return from + int64(len(records)), nil
 }

@@ -53,7 +53,7 @@ func New(c Config) *Archive {
 	c.Every = cmp.Or(c.Every, time.Minute)
 	return &Archive{
 		config: c,
-		limits: limits{segment: 512 << 10, file: 256 << 10, group: 16 << 10, fanIn: 64},
+		limits: limits{segment: 512 << 10, file: 128 << 10, group: 16 << 10, fanIn: 64},
 		now:    func() int64 { return time.Now().UnixMilli() },
 	}
 }

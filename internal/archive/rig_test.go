@@ -66,7 +66,7 @@ func onBothDatabases(t *testing.T, test func(*testing.T, *database.DB)) {
 func takeLease(ctx context.Context, db *database.DB) (taken lease.Lease) {
 	ctx, release := context.WithCancel(ctx)
 	defer release()
-	_ = commit(ctx, db, statement(`UPDATE leases SET beat = 0`)) // else Hold waits for the last term to run out
+	_ = commit(ctx, db, statement(`UPDATE leases SET beat = 0, term = term + 1`)) // else Hold waits for the last term to run out
 	lease.Hold(ctx, db, "archive", func(_ context.Context, l lease.Lease) {
 		taken = l
 		release()

@@ -12,6 +12,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/twmb/franz-go/pkg/kadm"
+	"github.com/twmb/franz-go/pkg/kgo"
+
 	"tiffin/internal/need"
 )
 
@@ -228,15 +231,57 @@ func TestADrainSpreadsItsClosesAndServesEachConnectionUntilItsTurn(t *testing.T)
 	}
 }
 
-func TestHalfAClusterIsRefused(t *testing.T) {
+func TestANodeThatDoesNotFitTheDeploymentIsRefused(t *testing.T) {
 	t.Parallel()
 	postgres := need.Database(t)
 	serve(t, "--postgres", postgres).startShift("r1")
-	for cause, flags := range map[string][]string{"--redis and --kafka too": {"--postgres", postgres}, "--roles splits a cluster": {"--roles", "gateway"}} {
-		n := newNode(t, flags...)
+	c := newCluster(t)
+	c.node("--archive", t.TempDir()).start()
+	for cause, n := range map[string]*node{
+		"--redis and --kafka too":  newNode(t, "--postgres", postgres),
+		"--roles splits a cluster": newNode(t, "--roles", "gateway"),
+		"archive is not here":      c.node("--archive", t.TempDir()),
+	} {
 		n.launch()
 		if <-n.exited; n.cmd.ProcessState.Success() || !strings.Contains(n.log.String(), cause) {
-			t.Errorf("with %v it said %s", flags, &n.log)
+			t.Errorf("with %v it said %s", n.flags, &n.log)
+		}
+	}
+}
+
+func TestHistoryIsWholeWhenPartitionsHaveJustBeenAdded(t *testing.T) {
+	t.Parallel()
+	c := newCluster(t)
+	n, riders := c.node(), strings.Fields("a b c d e f g h")
+	send := func(age time.Duration) {
+		for _, rider := range riders {
+			n.startShift(rider)
+			n.post(rider, at(age, 17.72))
+		}
+	}
+	n.start()
+	send(3 * time.Minute)
+	eventually(t, "they are archived", func() bool { return n.gauge("tiffin_archive_fixes_total") == float64(len(riders)) })
+	n.kill()
+	n = c.node("--roles", "gateway")
+	n.start()
+	send(2 * time.Minute)
+	n.kill()
+	client, err := kgo.NewClient(kgo.SeedBrokers(c.kafka))
+	must(t, err)
+	defer client.Close()
+	admin, topic := kadm.NewClient(client), c.prefix+"rider-locations"
+	_, err = admin.UpdatePartitions(t.Context(), 7, topic)
+	must(t, err)
+	eventually(t, "the partitions are there", func() bool {
+		ends, err := admin.ListEndOffsets(t.Context(), topic)
+		return err == nil && ends.Error() == nil && len(ends[topic]) == 7
+	})
+	n.start()
+	send(time.Minute)
+	for _, rider := range riders {
+		if history := n.history(rider); len(history) != 3 {
+			t.Errorf("%s has %v", rider, history)
 		}
 	}
 }

@@ -193,7 +193,10 @@ func (s *stores) openFiles(ctx context.Context, dir string, f *storeFlags) error
 		default:
 			s.files, err = archive.Folder(cmp.Or(f.Archive, filepath.Join(dir, "archive")))
 		}
-		return err
+		if err != nil {
+			return err
+		}
+		return archive.CheckPlace(ctx, s.db, s.files)
 	})
 }
 

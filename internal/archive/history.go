@@ -9,6 +9,7 @@ import (
 	"math"
 	"slices"
 
+	"tiffin/internal/database"
 	"tiffin/internal/journal"
 	"tiffin/internal/wire"
 )
@@ -60,24 +61,37 @@ func (a *Archive) history(ctx context.Context, rider string, from, to int64, yie
 	}
 }
 
-// tail returns, in order, the rider's fixes that are not archived yet.
+// tail returns, in order, the rider's fixes that are not archived yet. If shards were added, some of those may be in
+// the one that the rider had before.
 func (a *Archive) tail(ctx context.Context, rider string, from, to int64) ([]fix, error) {
 	shards := a.config.Journal.Shards()
-	shard := shards[journal.ShardOf(rider, len(shards))]
-	cursor, err := a.cursor(ctx, shard)
+	counts, err := query(ctx, a.config.DB, database.Column[int], `SELECT shards FROM archive_shard_counts WHERE shards < $1 ORDER BY shards`, len(shards))
 	if err != nil {
 		return nil, err
 	}
-	ctx, cancel := context.WithTimeout(ctx, patience)
-	defer cancel()
-	var fixes []fix
-	err = a.config.Journal.Tail(ctx, shard, cursor, rider, func(e wire.Entry) {
-		if from <= e.Fix.TS && e.Fix.TS <= to {
-			fixes = append(fixes, fixOf(e))
+	var (
+		fixes []fix
+		read  = map[int]bool{}
+	)
+	for _, count := range append(counts, len(shards)) {
+		shard := shards[journal.ShardOf(rider, count)]
+		if read[shard.Index] {
+			continue
 		}
-	})
-	if err != nil {
-		return nil, fmt.Errorf("reading the journal: %w", err)
+		read[shard.Index] = true
+		cursor, err := a.cursor(ctx, shard)
+		if err != nil {
+			return nil, err
+		}
+		reading, cancel := context.WithTimeout(ctx, patience)
+		err = a.config.Journal.Tail(reading, shard, cursor, rider, func(e wire.Entry) {
+			if from <= e.Fix.TS && e.Fix.TS <= to {
+				fixes = append(fixes, fixOf(e))
+			}
+		})
+		if cancel(); err != nil {
+			return nil, fmt.Errorf("reading the journal: %w", err)
+		}
 	}
 	return inOrder(fixes, new(pacer)), nil
 }

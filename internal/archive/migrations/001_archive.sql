@@ -52,6 +52,9 @@ CREATE TABLE archive_erasures (
 CREATE INDEX archive_erasures_by_time ON archive_erasures (through);
 CREATE INDEX archive_erasures_unscrubbed ON archive_erasures (rider) WHERE NOT scrubbed;
 
+-- One row: the name of a file that marks the place where the others are.
+CREATE TABLE archive_place (one INTEGER PRIMARY KEY, marker TEXT NOT NULL);
+
 -- The files themselves, if they have no other place.
 CREATE TABLE archive_blobs (
     name TEXT PRIMARY KEY,

@@ -58,11 +58,19 @@ func decode(pk *packets.Packet, head byte, body []byte) (err error) {
 	return nil
 }
 
-// encode writes a packet that a server may send.
+// publishHead is what stands between the fixed header and the payload of each of a subscription's messages. It is made
+// once, as MQTT 5's properties take mochi a microsecond.
+func publishHead(version byte, filter packets.Subscription) []byte {
+	pk := packetOf(packets.Publish, 0)
+	pk.ProtocolVersion, pk.TopicName, pk.Properties.SubscriptionIdentifier = version, filter.Filter, []int{filter.Identifier}
+	var whole bytes.Buffer
+	_ = pk.PublishEncode(&whole) // it fails only for want of a packet id, which QoS 0 has none of
+	return bytes.Clone(whole.Bytes()[whole.Len()-pk.FixedHeader.Remaining:])
+}
+
+// encode writes any other packet that a server may send.
 func encode(pk *packets.Packet, to *bytes.Buffer) error {
 	switch pk.FixedHeader.Type {
-	case packets.Publish:
-		return pk.PublishEncode(to)
 	case packets.Connack:
 		return pk.ConnackEncode(to)
 	case packets.Suback:

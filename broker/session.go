@@ -90,16 +90,37 @@ func (s *session) send(pk *packets.Packet) bool {
 	buf.Reset()
 	pk.ProtocolVersion = s.version
 	pk.Mods = packets.Mods{DisallowProblemInfo: s.terse && pk.PacketID != 0}
+	if s.version == 5 && pk.FixedHeader.Type == packets.Puback && pk.ReasonCode == 0 && pk.Properties.ReasonString == "" {
+		pk.ProtocolVersion = 4 // the same bytes, without mochi's slow walk through every property
+	}
 	switch {
 	case encode(pk, buf) != nil:
 		return false
-	case s.maxSize == 0 || uint32(buf.Len()) <= s.maxSize:
+	case s.fits(buf):
 		return s.conn.Write(buf.Bytes())
 	case pk.Properties.ReasonString != "": // mochi's own check of this leaves the header out
 		pk.Properties.ReasonString = ""
 		return s.send(pk)
 	}
-	return pk.FixedHeader.Type == packets.Publish // MQTT 5 has one that is too large for the client dropped
+	return false
+}
+
+func (s *session) fits(packet *bytes.Buffer) bool {
+	return s.maxSize == 0 || uint32(packet.Len()) <= s.maxSize
+}
+
+// deliverMessage is deliver for a PUBLISH with a head from publishHead. MQTT 5 has one that is too large dropped.
+func (s *session) deliverMessage(head, payload []byte) {
+	buf := buffers.Get().(*bytes.Buffer)
+	defer buffers.Put(buf)
+	buf.Reset()
+	fixed := packets.FixedHeader{Type: packets.Publish, Remaining: len(head) + len(payload)}
+	fixed.Encode(buf)
+	buf.Write(head)
+	buf.Write(payload)
+	if s.fits(buf) && !s.conn.Write(buf.Bytes()) {
+		s.end(tooSlow)
+	}
 }
 
 // deliver writes a packet, or ends the session: it will catch up from a snapshot.

@@ -57,10 +57,7 @@ func (s *session) prepare(ctx context.Context, filter packets.Subscription) (sta
 		return nil, notYours
 	}
 	// It joins the hub before the snapshot is read, so that it misses no change in between.
-	sub := &subscription{session: s, topic: t, name: name}
-	if filter.Identifier != 0 {
-		sub.identifier = []int{filter.Identifier}
-	}
+	sub := &subscription{session: s, topic: t, name: name, head: publishHead(s.version, filter)}
 	s.broker.hub.add(sub)
 	snapshot, err := t.kind.snapshot(s.broker.Orders, ctx, t.id)
 	if err != nil {

@@ -7,8 +7,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/mochi-mqtt/server/v2/packets"
-
 	"tiffin/internal/wire"
 )
 
@@ -24,10 +22,10 @@ type view interface {
 
 // A subscription is one session's interest in one topic.
 type subscription struct {
-	session    *session
-	name       string
-	identifier []int // MQTT 5's, if the client gave one
-	topic      topic
+	session *session
+	name    string
+	head    []byte // of each message
+	topic   topic
 
 	mu        sync.Mutex
 	view      view         // nil until it starts
@@ -124,11 +122,7 @@ func (sub *subscription) cancelLocked() {
 	}
 }
 
-func (sub *subscription) publish(payload []byte) {
-	pk := packetOf(packets.Publish, 0)
-	pk.TopicName, pk.Payload, pk.Properties.SubscriptionIdentifier = sub.name, payload, sub.identifier
-	sub.session.deliver(&pk)
-}
+func (sub *subscription) publish(payload []byte) { sub.session.deliverMessage(sub.head, payload) }
 
 func (sub *subscription) publishJSON(message any) {
 	payload, _ := json.Marshal(message) // our own types, with no NaN in them

@@ -38,7 +38,7 @@ type Redis struct {
 // How long each kind of work rests under load. Watchers wait for the first.
 const (
 	writeEvery = 10 * time.Millisecond
-	placeEvery = 50 * time.Millisecond
+	placeEvery = 100 * time.Millisecond
 	readEvery  = 5 * time.Millisecond
 )
 

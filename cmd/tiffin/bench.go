@@ -10,6 +10,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"runtime/debug"
 	"strings"
 	"time"
 
@@ -50,6 +51,7 @@ func (c *benchCmd) Validate() error {
 }
 
 func (c *benchCmd) Run(ctx context.Context) error {
+	debug.SetGCPercent(400) // each collection delays the watchers here, and shows as the server's latency
 	ctx, stop := outliveTerminal(ctx)
 	defer stop()
 	tokens, source, err := c.tokens()

@@ -57,7 +57,7 @@ func OpenKafka(ctx context.Context, config KafkaConfig) (*Kafka, error) {
 	// Writes are idempotent, wait for all in-sync replicas, and are retried for ever.
 	client, err := config.client(
 		kgo.RequiredAcks(kgo.AllISRAcks()), kgo.UnknownTopicRetries(-1), kgo.RecordPartitioner(kgo.StickyKeyPartitioner(nil)),
-		kgo.ProducerLinger(10*time.Millisecond), kgo.MaxBufferedRecords(2*maxPending))
+		kgo.ProducerLinger(25*time.Millisecond), kgo.MaxBufferedRecords(2*maxPending))
 	if err != nil {
 		return nil, err
 	}
@@ -118,7 +118,7 @@ func (k *Kafka) Append(rider string, entries []wire.Entry, durable func()) error
 		turnedAway.Add(float64(len(entries)))
 		return ErrBehind
 	}
-	k.pending.Add(int64(len(entries)))
+	alone := k.pending.Add(int64(len(entries))) == int64(len(entries))
 	var wait *countdown
 	if durable != nil {
 		wait = &countdown{len(entries), durable}
@@ -133,8 +133,18 @@ func (k *Kafka) Append(rider string, entries []wire.Entry, durable func()) error
 		d.record = kgo.Record{Topic: k.fixesTopic, Key: d.text[:len(rider)], Value: d.text[len(rider):]}
 		d.send()
 	}
+	if alone && durable != nil { // lingering is for load: with nothing else on its way, the sender would wait for nothing
+		_ = k.client.Flush(ended)
+	}
 	return nil
 }
+
+// ended makes Flush start the sending, and not wait for it.
+var ended = func() context.Context {
+	ctx, cancel := context.WithCancel(context.Background())
+	cancel()
+	return ctx
+}()
 
 func (d *delivery) send() { d.journal.client.TryProduce(context.Background(), &d.record, d.settle) }
 

@@ -37,7 +37,7 @@ type Redis struct {
 
 // How long each kind of work rests under load. Watchers wait for the first.
 const (
-	writeEvery = 10 * time.Millisecond
+	writeEvery = 20 * time.Millisecond
 	placeEvery = 100 * time.Millisecond
 	readEvery  = 5 * time.Millisecond
 )

@@ -3,6 +3,7 @@ package archive
 import (
 	"context"
 	"errors"
+	"runtime"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -21,13 +22,15 @@ func (p *pacer) step() {
 	}
 }
 
-// rest gives way if it is time to. It sleeps because after runtime.Gosched the scheduler would come straight back,
-// without having polled the network.
+// rest gives way if it is time to, and for longer the more the others had to do meanwhile: beside a gateway at its
+// limit, the work gets about a tenth of the core. It sleeps even if they had nothing, because after runtime.Gosched
+// the scheduler comes straight back, without having polled the network.
 func (p *pacer) rest() {
-	if p.since.IsZero() {
-		p.since = time.Now()
-	} else if time.Since(p.since) > time.Millisecond {
-		time.Sleep(50 * time.Microsecond)
+	if now := time.Now(); p.since.IsZero() {
+		p.since = now
+	} else if now.Sub(p.since) > time.Millisecond {
+		runtime.Gosched()
+		time.Sleep(min(50*time.Microsecond+10*time.Since(now), 7*time.Millisecond))
 		p.since = time.Now()
 	}
 }

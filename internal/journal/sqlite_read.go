@@ -112,7 +112,7 @@ func savePositions(rows int) string {
 
 // tidy runs one small transaction, and then leaves the file and the core to the fixes for a moment.
 func (j *SQLite) tidy(ctx context.Context, statement string, args ...any) error {
-	defer time.Sleep(2 * time.Millisecond)
+	defer time.Sleep(10 * time.Millisecond)
 	return j.db.Write(ctx, func(tx database.Tx) error {
 		_, err := tx.ExecContext(ctx, statement, args...)
 		return err

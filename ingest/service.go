@@ -11,6 +11,7 @@ import (
 	"tiffin/internal/journal"
 	"tiffin/internal/live"
 	"tiffin/internal/peers"
+	"tiffin/internal/periodic"
 	"tiffin/internal/wire"
 )
 
@@ -170,16 +171,7 @@ func (s *Service) dropTrail(rider string) bool {
 }
 
 // Run forgets idle tracks until ctx ends.
-func (s *Service) Run(ctx context.Context) {
-	for tick := time.Tick(forgetAfter / 6); ; {
-		select {
-		case <-ctx.Done():
-			return
-		case <-tick:
-			s.forgetIdle()
-		}
-	}
-}
+func (s *Service) Run(ctx context.Context) { periodic.Run(ctx, forgetAfter/6, s.forgetIdle) }
 
 func (s *Service) forgetIdle() {
 	s.mu.Lock()

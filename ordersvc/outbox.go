@@ -13,6 +13,7 @@ import (
 
 	"tiffin/internal/database"
 	"tiffin/internal/lease"
+	"tiffin/internal/periodic"
 	"tiffin/internal/wire"
 )
 
@@ -26,11 +27,10 @@ var backlog = promauto.NewGauge(prometheus.GaugeOpts{
 	Name: "tiffin_outbox_changes", Help: "Changes waiting in the outbox, on the node that relays them.",
 })
 
-// A posting is a row of the outbox.
+// A posting names a row of the outbox.
 type posting struct {
 	about   subject
 	version int64
-	change  wire.Change
 }
 
 func post(ctx context.Context, tx database.Tx, about subject, version int64, change wire.Change) error {
@@ -41,9 +41,12 @@ func post(ctx context.Context, tx database.Tx, about subject, version int64, cha
 // postings reads rows in order of version, which keeps each subject's in the order they were committed.
 func (s *Service) postings(ctx context.Context, where string, args ...any) (rows []posting, changes []wire.Change, err error) {
 	err = database.Each(ctx, s.db, func(row database.Row) error {
-		var p posting
-		err := row.Scan(&p.about, &p.version, database.JSON{Of: &p.change})
-		rows, changes = append(rows, p), append(changes, p.change)
+		var (
+			p      posting
+			change wire.Change
+		)
+		err := row.Scan(&p.about, &p.version, database.JSON{Of: &change})
+		rows, changes = append(rows, p), append(changes, change)
 		return err
 	}, fmt.Sprintf(`SELECT subject, version, change FROM outbox %s ORDER BY version LIMIT %d`, where, relayBatch), args...)
 	return rows, changes, err
@@ -128,16 +131,11 @@ func (s *Service) workBatch(ctx context.Context, l lease.Lease, st stage) (int, 
 // measureOutbox has its own goroutine, because the relay's stands still just when the figure matters.
 func (s *Service) measureOutbox(ctx context.Context) {
 	defer backlog.Set(0)
-	for tick := time.Tick(5 * time.Second); ; {
-		select {
-		case <-ctx.Done():
-			return
-		case <-tick:
-		}
+	periodic.Run(ctx, 5*time.Second, func() {
 		ctx, cancel := context.WithTimeout(ctx, storeTimeout)
+		defer cancel()
 		if n, err := database.Column[float64](s.db.QueryRowContext(ctx, `SELECT count(*) FROM outbox`)); err == nil {
 			backlog.Set(n)
 		}
-		cancel()
-	}
+	})
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promauto"
 
 	"tiffin/internal/api"
+	"tiffin/internal/periodic"
 )
 
 var storeUp = promauto.NewGaugeVec(prometheus.GaugeOpts{Name: "tiffin_store_up", Help: "1 while the store answers."}, []string{"store"})
@@ -32,7 +33,8 @@ func (n *node) ready(w http.ResponseWriter, r *http.Request) {
 
 // watchStore keeps a store's gauge current until ctx ends, and logs when it goes and comes back.
 func watchStore(ctx context.Context, name string, ping func(context.Context) error) {
-	for tick, was := time.Tick(2*time.Second), error(nil); ctx.Err() == nil; {
+	var was error
+	periodic.Run(ctx, 2*time.Second, func() {
 		patient, cancel := context.WithTimeout(ctx, 5*time.Second)
 		err := ping(patient)
 		cancel()
@@ -46,9 +48,5 @@ func watchStore(ctx context.Context, name string, ping func(context.Context) err
 			slog.Error("a store is away", "store", name, "error", err)
 		}
 		was = err
-		select {
-		case <-ctx.Done():
-		case <-tick:
-		}
-	}
+	})
 }

@@ -25,6 +25,7 @@ import (
 	"tiffin/internal/lease"
 	"tiffin/internal/live"
 	"tiffin/internal/peers"
+	"tiffin/internal/periodic"
 	"tiffin/ordersvc"
 )
 
@@ -201,14 +202,9 @@ func (s *stores) openFiles(ctx context.Context, dir string, f *storeFlags) error
 }
 
 func (s *stores) expirePositions(ctx context.Context, every, retention time.Duration) {
-	for tick := time.Tick(every); ; {
-		select {
-		case <-ctx.Done():
-			return
-		case <-tick:
-		}
+	periodic.Run(ctx, every, func() {
 		if err := s.sqlite.Expire(ctx, time.Now().Add(-retention).UnixMilli(), s.index); err != nil && ctx.Err() == nil {
 			slog.Error("cannot delete old positions", "error", err)
 		}
-	}
+	})
 }

@@ -12,6 +12,7 @@ import (
 
 	"tiffin/internal/journal"
 	"tiffin/internal/lease"
+	"tiffin/internal/periodic"
 )
 
 // An archiver is the archive during one term of the lease. It adds files to the manifest from several shards at once,
@@ -37,8 +38,8 @@ func (a *Archive) Run(ctx context.Context, l lease.Lease) {
 		jobs sync.WaitGroup
 	)
 	defer jobs.Wait()
-	jobs.Go(func() { repeat(ctx, a.config.Every, func() { w.report(ctx, "tidy", w.tidy(ctx)) }) })
-	repeat(ctx, a.config.Every, func() {
+	jobs.Go(func() { periodic.Run(ctx, a.config.Every, func() { w.report(ctx, "tidy", w.tidy(ctx)) }) })
+	periodic.Run(ctx, a.config.Every, func() {
 		for _, shard := range a.config.Journal.Shards() {
 			if _, already := busy.LoadOrStore(shard, true); !already {
 				jobs.Go(func() {

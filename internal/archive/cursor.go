@@ -6,6 +6,7 @@ import (
 
 	"tiffin/internal/database"
 	"tiffin/internal/journal"
+	"tiffin/internal/periodic"
 )
 
 // cursor is the offset before which a shard is archived.
@@ -34,7 +35,7 @@ func caughtUp(s journal.Shard, at int64) change {
 func (a *Archive) Watch(ctx context.Context) {
 	const often = 5 * time.Second
 	since := a.now()
-	repeat(ctx, min(a.config.Every, often), func() {
+	periodic.Run(ctx, min(a.config.Every, often), func() {
 		ctx, cancel := context.WithTimeout(ctx, often)
 		defer cancel()
 		if at, err := a.furthestBehind(ctx); err == nil {

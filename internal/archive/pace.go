@@ -59,16 +59,3 @@ func inParallel(ctx context.Context, n int, do func(i int) error) error {
 	workers.Wait()
 	return errors.Join(ctx.Err(), errors.Join(errs[:]...))
 }
-
-// repeat calls do now, and then at intervals until ctx ends.
-func repeat(ctx context.Context, every time.Duration, do func()) {
-	ticker := time.NewTicker(every)
-	defer ticker.Stop()
-	for ctx.Err() == nil {
-		do()
-		select {
-		case <-ctx.Done():
-		case <-ticker.C:
-		}
-	}
-}

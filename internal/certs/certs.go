@@ -8,6 +8,8 @@ import (
 	"log/slog"
 	"sync/atomic"
 	"time"
+
+	"tiffin/internal/periodic"
 )
 
 // Watch returns a configuration with the certificate in the files, which it reads again every second until ctx ends.
@@ -27,21 +29,14 @@ func Watch(ctx context.Context, certFile, keyFile string) (*tls.Config, error) {
 	if err := load(); err != nil {
 		return nil, err
 	}
-	go func() {
-		var last error
-		for tick := time.Tick(time.Second); ; {
-			select {
-			case <-ctx.Done():
-				return
-			case <-tick:
-			}
-			err := load()
-			if err != nil && last == nil {
-				slog.Warn("keeping the TLS certificate in use", "error", err)
-			}
-			last = err
+	var last error
+	go periodic.Run(ctx, time.Second, func() {
+		err := load()
+		if err != nil && last == nil {
+			slog.Warn("keeping the TLS certificate in use", "error", err)
 		}
-	}()
+		last = err
+	})
 	return &tls.Config{
 		// Without h2 here, an http.Server that also has a plain listener may offer HTTP/2 and then not speak it.
 		NextProtos:     []string{"h2", "http/1.1"},

@@ -12,6 +12,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/sasl"
 
+	"tiffin/internal/periodic"
 	"tiffin/internal/wire"
 )
 
@@ -79,17 +80,12 @@ func OpenKafka(ctx context.Context, config KafkaConfig) (*Kafka, error) {
 
 // watch keeps the gauge and the list of shards current: an operator may add partitions at any time.
 func (k *Kafka) watch(ctx context.Context) {
-	for tick := time.Tick(time.Second); ; {
-		select {
-		case <-ctx.Done():
-			return
-		case <-tick:
-			pendingFixes.Set(float64(k.pending.Load()))
-			ctx, cancel := context.WithTimeout(ctx, time.Second)
-			_ = k.listShards(ctx) // while Kafka is away, the last list stands
-			cancel()
-		}
-	}
+	periodic.Run(ctx, time.Second, func() {
+		pendingFixes.Set(float64(k.pending.Load()))
+		ctx, cancel := context.WithTimeout(ctx, time.Second)
+		defer cancel()
+		_ = k.listShards(ctx) // while Kafka is away, the last list stands
+	})
 }
 
 // A delivery is one record on its way. They are reused, as there is one for every fix.

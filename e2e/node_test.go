@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"sync"
 	"syscall"
@@ -49,6 +50,9 @@ type node struct {
 	exited           chan struct{}
 }
 
+// A line's timestamp can look like a latitude: 04:17:17.720.
+var timestamps = regexp.MustCompile(`(?m)^time=\S+`)
+
 type logBuffer struct {
 	mu   sync.Mutex
 	text bytes.Buffer
@@ -73,7 +77,7 @@ func newNode(t *testing.T, flags ...string) *node {
 		n.kill()
 		log := n.log.String()
 		for _, never := range []string{"DATA RACE", "panic", "eyJ", secret, "17.72", "83.30"} { // eyJ starts every token
-			if strings.Contains(log, never) {
+			if strings.Contains(timestamps.ReplaceAllString(log, ""), never) {
 				t.Errorf("the server's log holds %q", never)
 			}
 		}

@@ -48,6 +48,8 @@ type Config struct {
 	Ingest *ingest.Service
 	Index  live.Index
 	Peers  *peers.Bus
+	Cells  wire.Source // of the live map
+	Offers wire.Source // for riders' inboxes
 	Limits Limits
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"strconv"
 	"strings"
 	"time"
 
@@ -63,6 +64,8 @@ func (s *session) logIn(pk *packets.Packet) *farewell {
 	connack.Properties = packets.Properties{
 		ReceiveMaximum: maxUnacknowledged, TopicAliasMaximum: maxAliases, MaximumPacketSize: uint32(s.broker.Limits.PacketSize),
 		SessionExpiryIntervalFlag: true, // and the interval is 0
+
+		User: []packets.UserProperty{{Key: "time", Val: strconv.FormatInt(time.Now().UnixMilli(), 10)}}, // phones' clocks are often wrong
 	}
 	clientID := strings.Clone(pk.Connect.ClientIdentifier)
 	if clientID == "" {
@@ -91,6 +94,9 @@ func (s *session) logIn(pk *packets.Packet) *farewell {
 
 // identify verifies the token and, for a rider, makes their track ready and tells it how the attempt went.
 func (s *session) identify(ctx context.Context, token string) (auth.Identity, *farewell) {
+	if who, ok := s.broker.Links.Open(token); ok {
+		return who, nil
+	}
 	who, err := s.broker.Tokens.Verify(ctx, token)
 	var refusal *farewell
 	switch {

@@ -53,12 +53,12 @@ func (f *follower) Moved(fix wire.Fix, message []byte) {
 // offer sends a position, or holds it.
 func (f *follower) offer(fix wire.Fix, message []byte) {
 	now := time.Now().UnixMilli()
-	if f.sub.session.conn.Backlog() > behindAt || now-fix.TS > backlogAge && now-f.sentAt < holdFor {
+	if f.sub.Behind() || now-fix.TS > backlogAge && now-f.sentAt < holdFor {
 		f.held = new(fix)
 		return
 	}
 	f.held, f.sentAt, f.shownTo = nil, now, fix.TS
-	f.sub.publish(message)
+	f.sub.Send(message)
 	positionsSent.Inc()
 }
 

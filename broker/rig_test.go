@@ -26,7 +26,7 @@ var (
 func newRig(limits Limits) (*Broker, *stores) {
 	s, index := &stores{}, &live.Memory{}
 	_ = index.SetStatus(context.Background(), wire.Rider{ID: "r1", Version: 1, Orders: []string{"o1"}})
-	return New(Config{Tokens: testTokens, Orders: s, Ingest: ingest.New(s, index, s, nil), Index: index, Limits: limits}), s
+	return New(Config{Tokens: testTokens, Links: auth.Links{Secret: testTokens.Secret}, Orders: s, Ingest: ingest.New(s, index, s, nil), Index: index, Cells: nothing, Offers: nothing, Limits: limits}), s
 }
 
 type stores struct {
@@ -177,3 +177,5 @@ var ping = raw(0xc0)
 func fixAged(ms int) string {
 	return fmt.Sprintf(`{"ts":%d,"lat":17.72,"lon":83.3}`, time.Now().UnixMilli()-int64(ms))
 }
+
+func nothing(string, wire.Subscriber) func() { return func() {} }

@@ -122,11 +122,15 @@ func (sub *subscription) cancelLocked() {
 	}
 }
 
-func (sub *subscription) publish(payload []byte) { sub.session.deliverMessage(sub.head, payload) }
+// Send implements wire.Subscriber.
+func (sub *subscription) Send(payload []byte) { sub.session.deliverMessage(sub.head, payload) }
+
+// Behind implements wire.Subscriber.
+func (sub *subscription) Behind() bool { return sub.session.conn.Backlog() > behindAt }
 
 func (sub *subscription) publishJSON(message any) {
 	payload, _ := json.Marshal(message) // our own types, with no NaN in them
-	sub.publish(payload)
+	sub.Send(payload)
 }
 
 // publishState sends an order as the subscriber may see it.

@@ -17,6 +17,7 @@ type topic struct {
 // A topicKind says how a topic is named, who may read it and what they are shown.
 type topicKind struct {
 	prefix, suffix string
+	valid          func(id string) bool
 	snapshot       func(orders Orders, ctx context.Context, id string) ([]wire.Order, error)
 	// allows is asked before the snapshot is read, with none, and again after.
 	allows func(who auth.Identity, id string, snapshot []wire.Order) bool
@@ -25,7 +26,7 @@ type topicKind struct {
 
 var (
 	orderTopic = &topicKind{
-		prefix: "orders/",
+		prefix: "orders/", valid: wire.ValidID,
 		snapshot: func(orders Orders, ctx context.Context, id string) ([]wire.Order, error) {
 			o, err := orders.Order(ctx, id)
 			return []wire.Order{o}, err
@@ -36,12 +37,20 @@ var (
 		view: func(sub *subscription) view { return &orderView{sub: sub} },
 	}
 	riderInbox = &topicKind{
-		prefix: "riders/", suffix: "/inbox", snapshot: Orders.CarriedBy, allows: ownedBy(auth.Rider),
+		prefix: "riders/", suffix: "/inbox", valid: wire.ValidID, snapshot: Orders.CarriedBy, allows: ownedBy(auth.Rider),
 		view: func(sub *subscription) view { return &tripView{sub: sub} },
 	}
 	restaurantInbox = &topicKind{
-		prefix: "restaurants/", suffix: "/inbox", snapshot: Orders.CookedBy, allows: ownedBy(auth.Restaurant),
+		prefix: "restaurants/", suffix: "/inbox", valid: wire.ValidID, snapshot: Orders.CookedBy, allows: ownedBy(auth.Restaurant),
 		view: func(sub *subscription) view { return &kitchenView{sub: sub, versions: map[string]int64{}} },
+	}
+	mapCell = &topicKind{
+		prefix: "map/", valid: func(id string) bool { _, ok := wire.ParseCell(id); return ok },
+		snapshot: func(Orders, context.Context, string) ([]wire.Order, error) { return nil, nil },
+		allows: func(who auth.Identity, _ string, _ []wire.Order) bool {
+			return who.Role == auth.Agent || who.Role == auth.Service
+		},
+		view: func(sub *subscription) view { return sourceView{sub.session.broker.Cells(sub.topic.id, sub)} },
 	}
 )
 
@@ -50,8 +59,8 @@ func ownedBy(role auth.Role) func(auth.Identity, string, []wire.Order) bool {
 }
 
 func parseTopic(name string) (topic, bool) {
-	for _, kind := range []*topicKind{orderTopic, riderInbox, restaurantInbox} {
-		if id, ok := between(name, kind.prefix, kind.suffix); ok && wire.ValidID(id) {
+	for _, kind := range []*topicKind{orderTopic, riderInbox, restaurantInbox, mapCell} {
+		if id, ok := between(name, kind.prefix, kind.suffix); ok && kind.valid(id) {
 			return topic{kind, id}, true
 		}
 	}

@@ -45,8 +45,9 @@ func (v *orderView) stop() {
 
 // A tripView shows a rider all the orders that they carry, whenever any of that changes.
 type tripView struct {
-	sub     *subscription
-	carried []wire.Order // nil until the first is sent
+	sub        *subscription
+	carried    []wire.Order // nil until the first is sent
+	stopOffers func()
 }
 
 func (v *tripView) show(orders ...wire.Order) bool {
@@ -72,6 +73,9 @@ func (v *tripView) show(orders ...wire.Order) bool {
 			Orders []wire.Order `json:"orders"`
 		}{"trip", carried})
 	}
+	if v.stopOffers == nil {
+		v.stopOffers = v.sub.session.broker.Offers(v.sub.topic.id, v.sub)
+	}
 	return true
 }
 
@@ -79,7 +83,7 @@ func (v *tripView) knows(order string) bool {
 	return slices.ContainsFunc(v.carried, func(o wire.Order) bool { return o.ID == order })
 }
 
-func (*tripView) stop() {}
+func (v *tripView) stop() { v.stopOffers() }
 
 // A kitchenView shows a restaurant each state of its open orders, and the one that ends each.
 type kitchenView struct {
@@ -103,3 +107,10 @@ func (v *kitchenView) show(orders ...wire.Order) bool {
 func (v *kitchenView) knows(order string) bool { return v.versions[order] > 0 }
 
 func (*kitchenView) stop() {}
+
+// A sourceView is a topic that has nothing to do with orders, and is written by a wire.Source.
+type sourceView struct{ unsubscribe func() }
+
+func (sourceView) show(...wire.Order) bool { return true }
+func (sourceView) knows(string) bool       { return true }
+func (v sourceView) stop()                 { v.unsubscribe() }

@@ -19,6 +19,7 @@ var (
 		"customer r1", "restaurant r1", "rider c1", "restaurant c1", "rider k1", "customer k1", // a party's id under another role
 		"rider backend", "customer support",
 	}, orderParties...)
+	staff, anyone = []string{anAgent, theBackend}, append([]string{""}, everyCaller...)
 )
 
 func tokenOfCaller(caller string) string {
@@ -29,10 +30,10 @@ func tokenOfCaller(caller string) string {
 func TestEachRoleHasExactlyItsRights(t *testing.T) {
 	track(t, func(t *testing.T, d deployment) {
 		d.riders.startShift("r1")
-		o := d.riders.importOrder("o1", "c1", "r1")
+		d.riders.importOrder("o1", "c1", "r1")
 		checkSubscribeRights(t, d.watchers)
 		checkPublishRights(t, d.riders)
-		checkRouteRights(t, d.watchers, o)
+		checkRouteRights(t, d.watchers)
 	})
 }
 
@@ -41,8 +42,11 @@ func checkSubscribeRights(t *testing.T, n *node) {
 		"orders/o1":            orderParties,
 		"riders/r1/inbox":      {theRider, theBackend},
 		"restaurants/k1/inbox": {theKitchen, theBackend},
+		"map/0/0/0":            staff,
+		"map/16/47932/29489":   staff,
 	}
 	for _, nobodys := range []string{
+		"map", "map/0/0", "map/0/0/1", "map/17/0/0", "map/1/01/0", "map/1/-1/0", "map/0/0/0/", "map/#", "map/0/+/+",
 		"orders/o2", "riders/r1/fix", "owntracks/r1/phone", "", "orders", "orders/", "orders/o1/", "/orders/o1", "Orders/o1", "riders/inbox",
 		"#", "+/+", "orders/#", "orders/+", "orders/o1/#", "riders/+/inbox", "riders/+/fix", "riders/r1/#", "restaurants/+/inbox",
 		"$SYS/#", "$SYS/broker/clients/connected", "$share/g/orders/o1", "$share/g/#", "$queue/orders/o1",
@@ -120,17 +124,22 @@ func checkPublishRights(t *testing.T, n *node) {
 	}
 }
 
-func checkRouteRights(t *testing.T, n *node, o order) {
-	staff, anyone := []string{anAgent, theBackend}, append([]string{""}, everyCaller...)
+// A right says who may call a route, and the status that they get.
+type right struct {
+	route, query string
+	body         any
+	status       int
+	allowed      []string
+}
+
+// moreRights are added by the tests of each feature.
+var moreRights []right
+
+func checkRouteRights(t *testing.T, n *node) {
 	// An event for a version that the order is not at shows who may send it, and changes nothing.
 	stale := func(kind string) object { return object{"id": kind, "type": kind, "rider": "r2", "version": 99} }
 	const events = "POST /v1/orders/{id}/events"
-	routes := []struct {
-		route, query string
-		body         any
-		status       int
-		allowed      []string
-	}{
+	routes := append([]right{
 		{"PUT /v1/riders/{id}/shift", "", object{"on": true}, 200, []string{theRider, theBackend}},
 		{"POST /v1/riders/{id}/fixes", "", at(0, 17.72), 200, []string{theRider, theBackend}},
 		{"GET /v1/riders/{id}", "", nil, 200, []string{theRider, anAgent, theBackend}},
@@ -149,9 +158,8 @@ func checkRouteRights(t *testing.T, n *node, o order) {
 		{events, "", stale("assign"), 409, staff},
 		{events, "", stale("unassign"), 409, staff},
 		{events, "", stale("cancel"), 409, []string{theCustomer, anAgent, theBackend}},
-		{"GET /track/{key}", "", nil, 200, anyone},
-	}
-	fill := strings.NewReplacer("riders/{id}", "riders/r1", "orders/{id}", "orders/o1", "/track/{key}", pathOfLink(o))
+	}, moreRights...)
+	fill := strings.NewReplacer("riders/{id}", "riders/r1", "orders/{id}", "orders/o1")
 	covered := map[string]bool{}
 	for _, r := range routes {
 		covered[r.route] = true
@@ -189,9 +197,10 @@ func checkRouteRights(t *testing.T, n *node, o order) {
 	}
 }
 
-func pathOfLink(o order) string {
-	_, key, _ := strings.Cut(o.TrackURL, "/track/")
-	return "/track/" + key
+// key is the secret in the order's tracking link.
+func (o order) key() string {
+	_, key, _ := strings.Cut(o.TrackURL, "/track#")
+	return key
 }
 
 func TestTheTrackingLinkNeverReachesARiderOrARestaurant(t *testing.T) {
@@ -208,7 +217,7 @@ func TestTheTrackingLinkNeverReachesARiderOrARestaurant(t *testing.T) {
 		} {
 			bearer := tokenOfCaller(party.caller)
 			check := func(where string, text []byte) {
-				if !bytes.Contains(text, []byte(`"o1"`)) || bytes.Contains(text, []byte(pathOfLink(o))) != party.shown {
+				if !bytes.Contains(text, []byte(`"o1"`)) || bytes.Contains(text, []byte(o.key())) != party.shown {
 					t.Errorf("%s, %s: %s", party.caller, where, text)
 				}
 			}
@@ -228,11 +237,6 @@ func TestTheTrackingLinkNeverReachesARiderOrARestaurant(t *testing.T) {
 				check("repeated event", d.watchers.try(bearer, "POST", "/v1/orders/o1/events", event).body)
 			}
 			check("change", watcher.await(pPublish).body)
-		}
-		forged := strings.Replace(pathOfLink(o), "bzE.", "bzI.", 1) // o1's signature on o2
-		d.riders.importOrder("o2", "c2", "")
-		if a := d.watchers.try("", "GET", forged, nil); a.status != http.StatusNotFound {
-			t.Errorf("a forged link got %d %s", a.status, a.body)
 		}
 	})
 }
@@ -315,7 +319,7 @@ func TestRightsEndOnOpenConnections(t *testing.T) {
 			o := d.riders.importOrder("ends-"+ending[0], "c1", "r1")
 			watcher := d.watchers.watch(token("customer", "c1"), "orders/"+o.ID)
 			watcher.sees(ride("r1", int64(10+2*i)))
-			if body := d.watchers.call("", "GET", pathOfLink(o), nil).body; !bytes.Contains(body, []byte(`"position"`)) {
+			if body := d.watchers.call("", "GET", o.key(), nil).body; !bytes.Contains(body, []byte(`"position"`)) {
 				t.Errorf("while the order is open its link shows %s", body)
 			}
 			for _, event := range ending {
@@ -327,7 +331,7 @@ func TestRightsEndOnOpenConnections(t *testing.T) {
 			if seen := d.watchers.watch(token("customer", "c1"), "orders/"+o.ID).rest(); len(seen) != 1 || seen[0].State != o.State {
 				t.Errorf("a new watcher of a finished order saw %+v", seen)
 			}
-			if body := d.watchers.call("", "GET", pathOfLink(o), nil).body; bytes.Contains(body, []byte("lat")) || !bytes.Contains(body, []byte(o.State)) {
+			if body := d.watchers.call("", "GET", o.key(), nil).body; bytes.Contains(body, []byte("lat")) || !bytes.Contains(body, []byte(o.State)) {
 				t.Errorf("the link of a finished order shows %s", body)
 			}
 		}
@@ -341,7 +345,7 @@ func TestAPositionFromLongBeforeTheAssignmentIsNotShown(t *testing.T) {
 		eventually(t, "the old position is known", func() bool { return d.watchers.rider("r1").Position != nil })
 		o := d.riders.importOrder("o1", "c1", "r1")
 		customer := d.watchers.watch(token("customer", "c1"), "orders/o1")
-		if body := d.watchers.call("", "GET", pathOfLink(o), nil).body; bytes.Contains(body, []byte("lat")) {
+		if body := d.watchers.call("", "GET", o.key(), nil).body; bytes.Contains(body, []byte("lat")) {
 			t.Errorf("the link shows %s", body)
 		}
 		d.riders.post("r1", at(time.Hour, 17.71))

@@ -237,8 +237,8 @@ func TestCurlTracksAnOrderWithNoHeaderButTheToken(t *testing.T) {
 		if out := send("POST", "/v1/riders/%s/fixes", f); !bytes.Contains(out, []byte(`"live"`)) {
 			t.Errorf("the fix got %s", out)
 		}
-		if shown := decode[struct{ Position fix }](t, curl(o.TrackURL)); shown.Position != f {
-			t.Errorf("the link shows %+v", shown)
+		if shown := decode[struct{ Position fix }](t, send("GET", "/v1/riders/%s", nil)); shown.Position != f || !strings.HasPrefix(o.TrackURL, "https://") {
+			t.Errorf("the rider is at %+v, and the link is %s", shown, o.TrackURL)
 		}
 	}
 }

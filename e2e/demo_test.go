@@ -110,7 +110,6 @@ func TestTheDemosLinksOpenAndItsSummaryCountsRealTraffic(t *testing.T) {
 	for _, link := range []struct{ path, token, holds string }{
 		{"/openapi.json", "", `"/v1/orders/\{id\}"`},
 		{demo.printed(`(/metrics)\n`), "", `verdict="live"\} [1-9]`},
-		{demo.printed(`(/track/\S+)\n`), "", `order-1`},
 		{demo.printed(`curl \S+(/v1/\S+)`), demo.printed(`Bearer (\S+)'`), `"connected": ?true`},
 	} {
 		if body := n.call(link.token, "GET", link.path, nil).body; !regexp.MustCompile(link.holds).Match(body) {

@@ -248,19 +248,3 @@ func TestAShiftChangeThatIsSentAgainLateUndoesNothing(t *testing.T) {
 		}
 	})
 }
-
-func TestATrackingLinkShowsAPositionOnlyWhileARiderHasTheOrder(t *testing.T) {
-	track(t, func(t *testing.T, d deployment) {
-		d.riders.startShift("r1")
-		d.riders.post("r1", at(0, 17.72))
-		_, key, _ := strings.Cut(d.riders.importOrder("o1", "c1", "").TrackURL, "/track/")
-		for _, event := range []object{nil, {"id": "e1", "type": "assign", "rider": "r1"}, {"id": "e2", "type": "cancel"}} {
-			if event != nil {
-				d.riders.move(agent, "o1", event)
-			}
-			if position := decode[rider](t, d.watchers.call("", "GET", "/track/"+key, nil).body).Position; (position != nil) != (event["type"] == "assign") {
-				t.Fatalf("after %v the position is %v", event, position)
-			}
-		}
-	})
-}

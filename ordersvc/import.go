@@ -29,7 +29,7 @@ func (s *Service) Import(ctx context.Context, who auth.Identity, id string, in I
 	now := time.Now().UnixMilli()
 	asked := wire.Order{
 		ID: id, State: wire.Accepted, Version: 1, Customer: string(in.Customer), Restaurant: string(in.Restaurant),
-		Rider: string(in.Rider), Pickup: in.Pickup, Dropoff: in.Dropoff, ReadyAt: int64(in.ReadyAt),
+		Rider: string(in.Rider), Pickup: in.Pickup, Dropoff: in.Dropoff, ReadyAt: int64(in.ReadyAt), PlacedAt: now,
 	}
 	if asked.Rider != "" {
 		asked.AssignedAt = now
@@ -54,7 +54,7 @@ func (s *Service) Import(ctx context.Context, who auth.Identity, id string, in I
 func checkRepeat(ctx context.Context, tx database.Tx, o, asked wire.Order) error {
 	var first wire.Order
 	err := tx.QueryRowContext(ctx, `SELECT answer FROM events WHERE order_id = $1 AND type = 'import'`, o.ID).Scan(database.JSON{Of: &first})
-	if asked.AssignedAt = first.AssignedAt; err != nil || asked == first {
+	if asked.PlacedAt, asked.AssignedAt = first.PlacedAt, first.AssignedAt; err != nil || asked == first {
 		return err
 	}
 	problem := api.Conflict("exists", "an order with this id was imported with other details")

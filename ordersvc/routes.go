@@ -47,9 +47,6 @@ func (s *Service) Serve(a *api.API, positions Positions, links auth.Links) {
 	api.Route(a, huma.Operation{
 		OperationID: "get-timeline", Method: http.MethodGet, Path: "/v1/orders/{id}/events", Summary: "Who moved an order, and when",
 	}, api.Staff, r.getTimeline)
-	api.Route(a, huma.Operation{
-		OperationID: "track", Method: http.MethodGet, Path: "/track/{key}", Summary: "What an order's track_url opens",
-	}, api.Public, r.track)
 }
 
 // RiderStatus is a rider as the API shows them.

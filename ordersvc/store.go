@@ -10,12 +10,12 @@ import (
 	"tiffin/internal/wire"
 )
 
-const orderColumns = `id, state, version, customer, restaurant, rider, pickup_lat, pickup_lon, dropoff_lat, dropoff_lon, ready_at, assigned_at`
+const orderColumns = `id, state, version, customer, restaurant, rider, pickup_lat, pickup_lon, dropoff_lat, dropoff_lon, ready_at, assigned_at, placed_at`
 
 func orderFields(o *wire.Order) []any {
 	return []any{
 		&o.ID, &o.State, &o.Version, &o.Customer, &o.Restaurant, &o.Rider,
-		&o.Pickup.Lat, &o.Pickup.Lon, &o.Dropoff.Lat, &o.Dropoff.Lon, &o.ReadyAt, &o.AssignedAt,
+		&o.Pickup.Lat, &o.Pickup.Lon, &o.Dropoff.Lat, &o.Dropoff.Lon, &o.ReadyAt, &o.AssignedAt, &o.PlacedAt,
 	}
 }
 
@@ -35,8 +35,8 @@ func getOrder(ctx context.Context, q database.Querier, id string) (wire.Order, e
 
 func putOrder(ctx context.Context, tx database.Tx, o wire.Order) error {
 	_, err := tx.ExecContext(ctx, `INSERT INTO orders (`+orderColumns+`, is_open)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13)
-		ON CONFLICT (id) DO UPDATE SET state = $2, version = $3, rider = $6, assigned_at = $12, is_open = $13`,
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14)
+		ON CONFLICT (id) DO UPDATE SET state = $2, version = $3, rider = $6, assigned_at = $12, is_open = $14`,
 		append(orderFields(&o), o.State.Open())...)
 	return err
 }

@@ -32,13 +32,22 @@ type node struct {
 	config    *serveCmd
 	listeners listeners
 	stores    stores
+	tokens    auth.Tokens
+	links     auth.Links
+	routes    *api.API
+	fixes     *ingest.Service
 	broker    *broker.Broker
+	hearers   []func(wire.Change)     // each is told of every change, and must not block
+	jobs      []func(context.Context) // each runs from when all is wired until the node stops
 	http      *http.Server
 	draining  atomic.Bool
 
 	background sync.WaitGroup
 	undo       undoList
 }
+
+// A feature adds its routes, hearers and jobs to a node that is starting, and its part to the broker's config.
+type feature func(context.Context, *broker.Config) error
 
 // An undoList stops things in the reverse of the order that they were started in.
 type undoList []func() error
@@ -54,13 +63,13 @@ func (u undoList) run() (err error) {
 
 // startNode returns once the server is ready. From then on it runs until stop is called, whatever becomes of ctx.
 func startNode(ctx context.Context, c *serveCmd, tokens auth.Tokens) (*node, error) {
-	n := &node{config: c}
+	n := &node{config: c, tokens: tokens}
 	n.stores.undo = &n.undo
 	err := n.stores.open(ctx, c.Identity.Data, &c.Stores)
 	if err == nil {
 		ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
 		n.undo.add(func() error { cancel(); n.background.Wait(); return nil })
-		err = n.start(ctx, c, tokens)
+		err = n.start(ctx, c)
 	}
 	if err != nil {
 		return nil, errors.Join(err, n.undo.run())
@@ -68,7 +77,7 @@ func startNode(ctx context.Context, c *serveCmd, tokens auth.Tokens) (*node, err
 	return n, nil
 }
 
-func (n *node) start(ctx context.Context, c *serveCmd, tokens auth.Tokens) (err error) {
+func (n *node) start(ctx context.Context, c *serveCmd) (err error) {
 	var secure *tls.Config
 	if c.TLSCert != "" {
 		if secure, err = certs.Watch(ctx, c.TLSCert, c.TLSKey); err != nil {
@@ -76,7 +85,7 @@ func (n *node) start(ctx context.Context, c *serveCmd, tokens auth.Tokens) (err 
 		}
 	}
 	if c.JWKSURL != "" {
-		if tokens.Keys, err = auth.NewKeySet(ctx, c.JWKSURL); err != nil {
+		if n.tokens.Keys, err = auth.NewKeySet(ctx, c.JWKSURL); err != nil {
 			return err
 		}
 	}
@@ -90,20 +99,27 @@ func (n *node) start(ctx context.Context, c *serveCmd, tokens auth.Tokens) (err 
 	}
 
 	s := &n.stores
-	links := auth.Links{Secret: tokens.Secret, Base: strings.TrimSuffix(cmp.Or(c.PublicURL, n.listeners.url()), "/")}
-	fixes := ingest.New(s.orders, s.index, s.journal, s.bus)
+	n.links = auth.Links{Secret: n.tokens.Secret, Base: strings.TrimSuffix(cmp.Or(c.PublicURL, n.listeners.url()), "/")}
+	n.routes, n.fixes = api.New(n.tokens), ingest.New(s.orders, s.index, s.journal, s.bus)
+	routes, fixes := n.routes, n.fixes
 	past := archive.New(archive.Config{DB: s.db, Journal: s.journal, Files: s.files, Every: c.Stores.ArchiveEvery, Retention: c.Stores.Retention})
-	n.broker = broker.New(broker.Config{
-		Tokens: tokens, Links: links, Orders: s.orders, Ingest: fixes, Index: s.index, Peers: s.bus,
+	config := broker.Config{
+		Tokens: n.tokens, Links: n.links, Orders: s.orders, Ingest: fixes, Index: s.index, Peers: s.bus,
 		Limits: broker.Limits{
 			PacketSize: c.MaxPacket, Subscriptions: c.MaxSubscriptions, Rate: c.MaxRate,
 			ConnectWithin: c.ConnectTimeout, Connections: cmp.Or(c.MaxConnections, socket.Capacity()),
 		},
-	})
-	n.work(ctx, fixes, past)
+	}
+	for _, add := range []feature{n.addRoads, n.addPages, n.addSupport, n.addPhones, n.addDispatch} {
+		if err := add(ctx, &config); err != nil {
+			return err
+		}
+	}
+	n.broker = broker.New(config)
+	n.hearers = append(n.hearers, fixes.Changed, n.broker.Changed)
+	n.work(ctx, past)
 
-	routes := api.New(tokens)
-	s.orders.Serve(routes, s.index, links)
+	s.orders.Serve(routes, s.index, n.links)
 	fixes.Serve(routes)
 	history.Serve(routes, past)
 	erasers := []history.Eraser{past.Erase, fixes.Forget}
@@ -122,11 +138,12 @@ func (n *node) start(ctx context.Context, c *serveCmd, tokens auth.Tokens) (err 
 }
 
 // work connects the parts to the news of changes, and starts what runs by itself.
-func (n *node) work(ctx context.Context, fixes *ingest.Service, past *archive.Archive) {
+func (n *node) work(ctx context.Context, past *archive.Archive) {
 	s, flags := &n.stores, &n.config.Stores
 	hear := func(change wire.Change) {
-		fixes.Changed(change)
-		n.broker.Changed(change)
+		for _, tell := range n.hearers {
+			tell(change)
+		}
 	}
 	s.orders.Announce = announcer(s, hear)
 	if s.bus != nil {
@@ -140,8 +157,9 @@ func (n *node) work(ctx context.Context, fixes *ingest.Service, past *archive.Ar
 	for name, ping := range s.pings {
 		n.background.Go(func() { watchStore(ctx, name, ping) })
 	}
-	n.background.Go(func() { fixes.Run(ctx) })
-	n.background.Go(func() { past.Watch(ctx) })
+	for _, job := range append(n.jobs, n.fixes.Run, past.Watch) {
+		n.background.Go(func() { job(ctx) })
+	}
 	if s.sqlite != nil && flags.Retention > 0 { // in Redis, positions expire by themselves
 		n.background.Go(func() { s.expirePositions(ctx, flags.ArchiveEvery, flags.Retention) })
 	}

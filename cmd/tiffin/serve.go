@@ -8,6 +8,8 @@ import (
 	"net/url"
 	"os"
 	"time"
+
+	"tiffin/internal/extract"
 )
 
 type serveCmd struct {
@@ -23,6 +25,13 @@ type serveCmd struct {
 	PublicURL string         `env:"TIFFIN_PUBLIC_URL" group:"Listeners" placeholder:"URL" help:"Where customers reach the server, for tracking links (default: the --https or --http address)."`
 	ProxyFrom []netip.Prefix `env:"TIFFIN_PROXY_FROM" group:"Listeners" placeholder:"CIDR" help:"Load balancers, whose connections begin with a PROXY header."`
 
+	OSM       extract.File  `env:"TIFFIN_OSM" group:"Map" name:"osm" placeholder:"FILE" help:"An .osm.pbf extract, for the base map and for roads."`
+	Roads     roadFlags     `embed:""`
+	Map       mapFlags      `embed:""`
+	Phones    phoneFlags    `embed:""`
+	Dispatch  dispatchFlags `embed:""`
+	LateAfter time.Duration `env:"TIFFIN_LATE_AFTER" group:"Map" default:"45m" help:"Agents are shown an order as late once it has been open this long."`
+
 	Stores    storeFlags    `embed:""`
 	DrainOver time.Duration `env:"TIFFIN_DRAIN_OVER" group:"Cluster" default:"20s" help:"The longest time over which connections are closed after SIGTERM."`
 
@@ -32,6 +41,16 @@ type serveCmd struct {
 	MaxConnections   int           `env:"TIFFIN_MAX_CONNECTIONS" group:"Limits" placeholder:"N" help:"MQTT connections (default: as many as the limit on open files allows)."`
 	ConnectTimeout   time.Duration `env:"TIFFIN_CONNECT_TIMEOUT" group:"Limits" default:"10s" help:"Time for a new connection to send CONNECT."`
 	DrainTimeout     time.Duration `env:"TIFFIN_DRAIN_TIMEOUT" group:"Limits" default:"10s" help:"Time for work under way to finish after SIGTERM."`
+
+	generated extract.Source // the demo's city, in place of --osm
+}
+
+// streets is nil if there is no extract.
+func (c *serveCmd) streets() extract.Source {
+	if c.OSM != "" {
+		return c.OSM
+	}
+	return c.generated
 }
 
 // Validate is called by kong.

@@ -17,9 +17,11 @@ const (
 	Restaurant Role = "restaurant"
 	Agent      Role = "agent"
 	Service    Role = "service"
+	// Link is whoever holds the tracking link of the order that their ID names. No token has this role.
+	Link Role = "link"
 )
 
-// Roles lists every role.
+// Roles lists the roles that a token may have.
 var Roles = []Role{Rider, Customer, Restaurant, Agent, Service}
 
 // An Identity is who a token names. Ids are unique only within a role: rider "7" is not customer "7".
@@ -34,7 +36,8 @@ func (i Identity) ActsFor(role Role, id string) bool {
 	return i.Role == Service || i.Role == role && i.ID == id
 }
 
-// Sees reports whether the caller is a party to the order, or staff.
+// Sees reports whether the caller is a party to the order, holds its link, or is staff.
 func (i Identity) Sees(o wire.Order) bool {
-	return i.Role == Agent || i.ActsFor(Customer, o.Customer) || i.ActsFor(Rider, o.Rider) || i.ActsFor(Restaurant, o.Restaurant)
+	return i.Role == Agent || i.ActsFor(Link, o.ID) ||
+		i.ActsFor(Customer, o.Customer) || i.ActsFor(Rider, o.Rider) || i.ActsFor(Restaurant, o.Restaurant)
 }

@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"encoding/base64"
 	"strings"
+	"time"
 
 	"tiffin/internal/wire"
 )
@@ -15,19 +16,26 @@ type Links struct {
 	Base   string // the URL at which customers reach the server, without a trailing slash
 }
 
-// Show returns the order as who may see it: with its tracking link, unless that would outlive their right to watch.
+// Show returns the order as who may see it. The link is kept from those whose right to watch it would outlive. Links
+// get passed on and are kept for years, so one never names the customer, and says next to nothing once the order ends.
 func (l Links) Show(who Identity, o wire.Order) wire.Order {
-	if who.Role != Rider && who.Role != Restaurant {
-		o.TrackURL = l.Base + "/track/" + l.key(o.ID)
+	switch who.Role {
+	case Rider, Restaurant:
+	case Link:
+		if o.Customer = ""; !o.State.Open() {
+			return wire.Order{ID: o.ID, State: o.State, Version: o.Version}
+		}
+	default:
+		o.TrackURL = l.Base + "/track#" + l.key(o.ID) // a browser sends a fragment to no server or proxy
 	}
 	return o
 }
 
-// Open returns the id of the order that a link's last segment opens.
-func (l Links) Open(key string) (order string, ok bool) {
+// Open returns who holds the key in a link's fragment.
+func (l Links) Open(key string) (who Identity, ok bool) {
 	encoded, _, _ := strings.Cut(key, ".")
 	id, _ := base64.RawURLEncoding.DecodeString(encoded)
-	return string(id), hmac.Equal([]byte(key), []byte(l.key(string(id))))
+	return Identity{Link, string(id), time.Now().Add(24 * time.Hour)}, hmac.Equal([]byte(key), []byte(l.key(string(id))))
 }
 
 func (l Links) key(order string) string {

@@ -20,6 +20,8 @@ type Index interface {
 	Forget(ctx context.Context, rider string, through int64) error
 	// Position is the rider's newest fix, or nil.
 	Position(ctx context.Context, rider string) (*wire.Fix, error)
+	// Positions is Position for many riders, in the same order. One who has none gets a ts of 0.
+	Positions(ctx context.Context, riders []string) ([]wire.Fix, error)
 	// OnShift reports whether the rider is known to be on shift, for when the Roster is away.
 	OnShift(ctx context.Context, rider string) (bool, error)
 	// Nearest finds fresh riders, nearest first.

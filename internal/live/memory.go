@@ -129,20 +129,6 @@ func (m *Memory) Forget(_ context.Context, id string, through int64) error {
 	return nil
 }
 
-// Position implements Index.
-func (m *Memory) Position(_ context.Context, id string) (*wire.Fix, error) {
-	r := m.shard(id).find(id)
-	if r == nil {
-		return nil, nil
-	}
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if r.position.TS == 0 {
-		return nil, nil
-	}
-	return new(r.position), nil
-}
-
 // Watch implements Index.
 func (m *Memory) Watch(id, order string, w Watcher) {
 	r := m.lock(id)

@@ -127,22 +127,6 @@ func (r *Redis) Forget(ctx context.Context, rider string, through int64) error {
 	return nil
 }
 
-// Position implements Index.
-func (r *Redis) Position(ctx context.Context, rider string) (*wire.Fix, error) {
-	var rec record
-	stored, err := r.client.Get(ctx, r.bucket(rider).key+rider).Result()
-	if err == nil {
-		_, err = rec.parse(stored)
-	}
-	if err != nil && !errors.Is(err, redis.Nil) {
-		return nil, fmt.Errorf("reading a position from Redis: %w", err)
-	}
-	if rec.cell == noCell {
-		return nil, nil
-	}
-	return &rec.fix, nil
-}
-
 // Watch implements Index.
 func (r *Redis) Watch(rider, order string, w Watcher) { r.bucket(rider).watch(rider, watch{order, w}) }
 

@@ -23,11 +23,12 @@ type Order struct {
 	ID         string `json:"id"`
 	State      State  `json:"state" enum:"PLACED,PAID,ACCEPTED,READY,PICKED_UP,DELIVERED,REJECTED,CANCELLED"`
 	Version    int64  `json:"version" doc:"Starts at 1 and rises by one with each change."`
-	Customer   string `json:"customer"`
+	Customer   string `json:"customer,omitempty"`
 	Restaurant string `json:"restaurant,omitempty"`
 	Rider      string `json:"rider,omitempty"`
-	Pickup     Place  `json:"pickup"`
-	Dropoff    Place  `json:"dropoff"`
+	Pickup     Place  `json:"pickup,omitzero"`
+	Dropoff    Place  `json:"dropoff,omitzero"`
+	PlacedAt   int64  `json:"placed_at,omitempty" doc:"When it was placed, or imported."`
 	ReadyAt    int64  `json:"ready_at,omitempty" doc:"When the food is expected to be ready."`
 	AssignedAt int64  `json:"assigned_at,omitempty" doc:"When the rider got the order."`
 	TrackURL   string `json:"track_url,omitempty" doc:"Opens the order with no login. Not shown to the rider or the restaurant."`

@@ -22,8 +22,10 @@ CREATE TABLE orders (
     dropoff_lon DOUBLE PRECISION NOT NULL,
     ready_at    BIGINT NOT NULL,
     assigned_at BIGINT NOT NULL,
+    placed_at   BIGINT NOT NULL,
     is_open     BOOLEAN NOT NULL
 );
+CREATE INDEX orders_in_any_case ON orders (lower(id));
 CREATE INDEX open_orders_by_rider ON orders (rider) WHERE is_open;
 CREATE INDEX open_orders_by_restaurant ON orders (restaurant) WHERE is_open;
 

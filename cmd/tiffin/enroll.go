@@ -1,0 +1,7 @@
+package main
+
+import "errors"
+
+type enrollCmd struct{}
+
+func (enrollCmd) Run() error { return errors.New("not built yet") }

@@ -1,0 +1,53 @@
+// Package extract reads OpenStreetMap data, for the base map and the road graph.
+package extract
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"runtime"
+
+	"github.com/paulmach/osm"
+	"github.com/paulmach/osm/osmpbf"
+)
+
+// A Source can be read any number of times, so that a reader may keep only the nodes that its ways turn out to need.
+type Source interface {
+	// Scan visits every object of one type.
+	Scan(ctx context.Context, only osm.Type, visit func(osm.Object)) error
+}
+
+// A File is the path of an .osm.pbf extract.
+type File string
+
+// Scan implements Source.
+func (f File) Scan(ctx context.Context, only osm.Type, visit func(osm.Object)) error {
+	file, err := os.Open(string(f))
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	scanner := osmpbf.New(ctx, file, runtime.GOMAXPROCS(0))
+	defer scanner.Close()
+	scanner.SkipNodes, scanner.SkipWays, scanner.SkipRelations = only != osm.TypeNode, only != osm.TypeWay, only != osm.TypeRelation
+	for scanner.Scan() {
+		visit(scanner.Object())
+	}
+	if err := scanner.Err(); err != nil {
+		return fmt.Errorf("%s is not a whole .osm.pbf file: %w", f, err)
+	}
+	return nil
+}
+
+// Objects are an extract that a program has made.
+type Objects osm.Objects
+
+// Scan implements Source.
+func (objects Objects) Scan(_ context.Context, only osm.Type, visit func(osm.Object)) error {
+	for _, o := range objects {
+		if o.ObjectID().Type() == only {
+			visit(o)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,3 @@
+import { createMap } from "../shared/basemap";
+
+await createMap(document.body, {});

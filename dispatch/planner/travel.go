@@ -1,0 +1,34 @@
+package planner
+
+import (
+	"math"
+	"time"
+)
+
+// Point is a place on a plane, in metres.
+type Point struct{ X, Y float64 }
+
+func (p Point) distance(q Point) float64 {
+	dx, dy := p.X-q.X, p.Y-q.Y
+	return math.Sqrt(float64(dx*dx) + float64(dy*dy)) // the conversions forbid fusing, so every processor agrees
+}
+
+// Travel tells how long riding takes. The planner asks only about places that are near each other, a table at a time.
+type Travel interface {
+	// Table returns the time from from[i] to to[j] at index i*len(to)+j. It need not be the same both ways.
+	Table(from, to []Point) []time.Duration
+}
+
+// StraightLine is Travel as the crow flies, at a speed in metres a second.
+type StraightLine float64
+
+// Table implements Travel.
+func (speed StraightLine) Table(from, to []Point) []time.Duration {
+	table := make([]time.Duration, 0, len(from)*len(to))
+	for _, a := range from {
+		for _, b := range to {
+			table = append(table, time.Duration(a.distance(b)/float64(speed)*float64(time.Second)))
+		}
+	}
+	return table
+}

@@ -2,6 +2,7 @@
 FROM --platform=$BUILDPLATFORM golang:1.26 AS build
 WORKDIR /src
 COPY go.mod go.sum ./
+COPY mobile-sdk-go/go.mod mobile-sdk-go/go.sum mobile-sdk-go/
 RUN go mod download
 COPY . .
 ARG TARGETOS TARGETARCH

@@ -78,7 +78,8 @@ require (
 	modernc.org/libc v1.80.2 // indirect
 	modernc.org/mathutil v1.7.1 // indirect
 	modernc.org/memory v1.12.1 // indirect
-	tiffin/mobile-sdk-go v0.0.0
 )
 
 replace tiffin/mobile-sdk-go => ./mobile-sdk-go
+
+replace github.com/datadog/czlib => ./internal/nozlib

@@ -162,7 +162,7 @@ func (n *node) rider(id string) rider {
 
 func (n *node) history(rider string) (fixes []fix) {
 	n.t.Helper()
-	for line := range bytes.Lines(n.call(agent, "GET", "/v1/riders/"+rider+"/history", nil).body) {
+	for line := range bytes.Lines(n.call(service, "GET", "/v1/riders/"+rider+"/history", nil).body) {
 		fixes = append(fixes, decode[fix](n.t, line))
 	}
 	return fixes

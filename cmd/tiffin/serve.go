@@ -30,7 +30,7 @@ type serveCmd struct {
 	Map       mapFlags      `embed:""`
 	Phones    phoneFlags    `embed:""`
 	Dispatch  dispatchFlags `embed:""`
-	LateAfter time.Duration `env:"TIFFIN_LATE_AFTER" group:"Map" default:"45m" help:"Agents are shown an order as late once it has been open this long."`
+	LateAfter time.Duration `env:"TIFFIN_LATE_AFTER" group:"Map" default:"30m" help:"Agents are shown an order as late this long after its food was due (default: ${default})."`
 
 	Stores    storeFlags    `embed:""`
 	DrainOver time.Duration `env:"TIFFIN_DRAIN_OVER" group:"Cluster" default:"20s" help:"The longest time over which connections are closed after SIGTERM."`
@@ -69,7 +69,7 @@ func (c *serveCmd) Validate() error {
 		return errors.New("--public-url must look like https://track.example.com")
 	case c.MaxPacket < 1024 || c.MaxPacket > largestPacket:
 		return errors.New("--max-packet must be from 1024 to 268435455")
-	case c.MaxSubscriptions < 1 || c.MaxRate < 1 || c.MaxConnections < 0 || c.ConnectTimeout <= 0 || c.DrainTimeout <= 0:
+	case c.MaxSubscriptions < 1 || c.MaxRate < 1 || c.MaxConnections < 0 || c.ConnectTimeout <= 0 || c.DrainTimeout <= 0 || c.LateAfter <= 0:
 		return errors.New("every limit must be above 0")
 	}
 	return c.Stores.check()

@@ -4,10 +4,18 @@ import (
 	"context"
 
 	"tiffin/broker"
-	"tiffin/internal/wire"
+	"tiffin/internal/audit"
+	"tiffin/internal/livemap"
+	"tiffin/internal/support"
 )
 
-func (n *node) addSupport(_ context.Context, config *broker.Config) error {
-	config.Cells = func(string, wire.Subscriber) func() { return func() {} }
-	return nil
+// addSupport adds what the live map asks of the server.
+func (n *node) addSupport(ctx context.Context, config *broker.Config) error {
+	s := &n.stores
+	feed := livemap.New(s.orders, s.index)
+	config.Cells, n.hearers, n.jobs = feed.Subscribe, append(n.hearers, feed.Changed), append(n.jobs, feed.Run)
+	desk := &support.Desk{Orders: s.orders, Index: s.index, LateAfter: n.config.LateAfter}
+	desk.Serve(n.routes)
+	audit.Serve(n.routes, s.db)
+	return s.db.Migrate(ctx, "audit", audit.Migrations)
 }

@@ -31,6 +31,7 @@ var requests = promauto.NewHistogramVec(prometheus.HistogramOpts{
 // An API is the server's HTTP handler. Routes outside the OpenAPI description go straight onto Mux.
 type API struct {
 	Mux    *http.ServeMux
+	Audit  Auditor // must be set before an agent calls
 	huma   huma.API
 	tokens auth.Tokens
 }
@@ -106,6 +107,7 @@ func Route[I, O any](a *API, op huma.Operation, roles []auth.Role, handle func(c
 		op.Security = []map[string][]string{{"token": {}}}
 		op.Description = strings.TrimSpace(fmt.Sprintf("%s Roles: %v.", op.Description, roles))
 	}
+	handle = audited(a, op, handle)
 	huma.Register(a.huma, op, func(ctx context.Context, in *I) (*O, error) {
 		patient, cancel := context.WithTimeout(ctx, storeTimeout)
 		defer cancel()

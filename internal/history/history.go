@@ -39,6 +39,7 @@ func Serve(a *api.API, store Store) {
 	}
 	api.Route(a, huma.Operation{
 		OperationID: "get-history", Method: http.MethodGet, Path: "/v1/riders/{id}/history", Summary: "A rider's fixes, in order of ts",
+		Metadata: api.Audited,
 		Responses: map[string]*huma.Response{
 			"200":     {Description: "Each fix with its verdict.", Content: content},
 			"default": {Description: "Error", Content: map[string]*huma.MediaType{"application/problem+json": {Schema: api.Schema[api.Problem](a)}}},

@@ -2,6 +2,7 @@ package live
 
 import (
 	"fmt"
+	"slices"
 	"sync"
 	"testing"
 
@@ -31,6 +32,7 @@ func conform(t *testing.T, open func(testing.TB) *pair) {
 		"a right begins and ends with the status": rightFollowsStatus,
 		"unwatching ends only that watch":         unwatches,
 		"what is forgotten stays so":              forgets,
+		"many positions come in order":            readsMany,
 		"any id will do":                          takesAnyID,
 		"a crowd on one spot is ordered by id":    breaksTies,
 		"a search may reach over a pole":          searchesOverAPole,
@@ -182,4 +184,18 @@ func breaksTies(p *pair) {
 	found, err := p.b.Nearest(p.Context(), Query{Place: vizag, Limit: 2, Now: later})
 	must(p, err)
 	equal(p, "found", fmt.Sprint(found), fmt.Sprint([]Nearby{{"000", 0, at(vizag, 0)}, {"001", 0, at(vizag, 0)}}))
+}
+
+func readsMany(p *pair) {
+	ids, want := make([]string, 10_000), make([]wire.Fix, 10_000)
+	for r := range ids {
+		if ids[r] = fmt.Sprint(r); r%3 > 0 {
+			want[r] = at(vizag, int64(r))
+			p.a.Move(ids[r], want[r])
+		}
+	}
+	p.move(p.a, "last", at(vizag, 1))
+	got, err := p.b.Positions(p.Context(), ids)
+	equal(p, "the error", err, nil)
+	equal(p, "that the positions are right", slices.Equal(got, want), true)
 }

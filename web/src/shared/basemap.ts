@@ -1,5 +1,6 @@
 import "maplibre-gl/dist/maplibre-gl.css";
-import { Map as MapLibre, type MapOptions, setWorkerUrl } from "maplibre-gl";
+import { Map as MapLibre, type MapOptions, ScaleControl, setWorkerUrl } from "maplibre-gl";
+import { gridTile, plainStyle, streetStyle, type Tiles } from "./style";
 
 export interface BaseMap {
   /** Its style has loaded, so layers may be added. */
@@ -8,14 +9,39 @@ export interface BaseMap {
   bounds?: [number, number, number, number];
 }
 
+/** What the server says in basemap.json. */
+type Ground = Pick<BaseMap, "bounds"> & { style?: string } & (Tiles | { tiles?: undefined });
+
+/** How long a page waits for its ground, in milliseconds. Riders matter more than streets. */
+const patience = 8000;
+
 /** Makes a map on whichever ground the server offers. */
 export async function createMap(container: HTMLElement, options: Partial<MapOptions>): Promise<BaseMap> {
   setWorkerUrl(new URL("assets/worker.js", location.href).href);
-  const map = new MapLibre({
-    container,
-    style: { version: 8, sources: {}, layers: [{ id: "ground", type: "background", paint: { "background-color": "#f4f1ec" } }] },
-    ...options,
+  const ground: Ground = await fetch("basemap.json", { signal: AbortSignal.timeout(patience) })
+    .then((answer) => answer.json())
+    .catch(() => ({}));
+  const map = new MapLibre({ container, ...options, attributionControl: { compact: false } });
+  if (ground.tiles !== undefined) {
+    await map.setStyle(streetStyle(ground)).once("style.load");
+  } else if (!ground.style || !(await loads(map, ground.style))) {
+    await map.setStyle(plainStyle(), { diff: false }).once("style.load");
+    map.addImage("grid", gridTile(), { pixelRatio: 2 });
+    map.setPaintProperty("ground", "background-pattern", "grid");
+    map.addControl(new ScaleControl(), "bottom-right");
+  }
+  return { map, bounds: ground.bounds };
+}
+
+/** Tries the operator's style, whose host may be down or slow, or may answer with something else. */
+function loads(map: MapLibre, url: string): Promise<boolean> {
+  return new Promise((resolve) => {
+    map.once("style.load", () => resolve(true));
+    map.once("error", ({ error }) => {
+      console.warn("The map's style:", error.message);
+      resolve(false);
+    });
+    setTimeout(resolve, patience, false);
+    map.setStyle(url);
   });
-  await map.once("load");
-  return { map };
 }

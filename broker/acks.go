@@ -1,9 +1,13 @@
 package broker
 
 import (
+	"slices"
 	"sync/atomic"
 
 	"github.com/mochi-mqtt/server/v2/packets"
+
+	"tiffin/ingest"
+	"tiffin/internal/wire"
 )
 
 // maxUnacknowledged is how many messages one connection may have waiting for the journal before it is no longer read.
@@ -20,15 +24,22 @@ type ackQueue struct {
 type ack struct {
 	kind, code byte
 	due        bool
+	reason     wire.Reason
 	id         uint16
-	reason     string
+	tally      string
 }
 
-// owe queues the acknowledgement of pk, and returns what to call when it may be sent.
-func (s *session) owe(pk *packets.Packet, code byte, reason string) (due func()) {
-	a := ack{kind: packets.Puback, code: code, id: pk.PacketID, reason: reason}
+// tallyKey names the user property by which a PUBLISH asks for a count of its verdicts, and the one that answers.
+const tallyKey = "verdicts"
+
+// owe queues the acknowledgement of pk, which became m, and returns what to call when it may be sent.
+func (s *session) owe(pk *packets.Packet, code byte, m *ingest.Message) (due func()) {
+	a := ack{kind: packets.Puback, code: code, id: pk.PacketID, reason: m.Fault()}
 	if pk.FixedHeader.Qos == 2 {
 		a.kind = packets.Pubrec
+	}
+	if slices.ContainsFunc(pk.Properties.User, func(p packets.UserProperty) bool { return p.Key == tallyKey }) {
+		a.tally = m.Tally()
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -56,7 +67,10 @@ func (s *session) pay(n uint64) (sent bool) {
 	for ; count < len(q.owed) && q.owed[count].due; count++ {
 		a := q.owed[count]
 		pk := packetOf(a.kind, a.id)
-		pk.ReasonCode, pk.Properties.ReasonString = a.code, a.reason
+		pk.ReasonCode, pk.Properties.ReasonString = a.code, a.reason.String()
+		if a.tally != "" {
+			pk.Properties.User = []packets.UserProperty{{Key: tallyKey, Val: a.tally}}
+		}
 		sent = sent && s.send(&pk)
 	}
 	if q.paid += uint64(count); count < len(q.owed) {

@@ -1,7 +1,8 @@
 // Package broker speaks MQTT 3.1, 3.1.1 and 5: it says who a connection is, which topics it may use, and what it is
 // sent. Connections carry no stored session; each subscription starts from a snapshot instead.
 //
-// Lock order: a subscription's mu, a follower's mu, a session's mu. Nothing is locked under the broker's or the hub's.
+// Lock order: a subscription's mu, a follower's or an ingest track's mu, a session's mu. Nothing is locked
+// under the broker's or the hub's.
 package broker
 
 import (

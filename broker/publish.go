@@ -40,7 +40,7 @@ func (s *session) publish(pk *packets.Packet, now time.Time, mayBlock bool) (han
 		}
 		if message = s.judge(rider, pk.Payload); message == nil {
 			if pk.FixedHeader.Qos > 0 {
-				s.owe(pk, 0, "") // for ever
+				s.owe(pk, 0, &ingest.Message{}) // for ever
 				s.endSoon()
 			}
 			return true
@@ -48,7 +48,7 @@ func (s *session) publish(pk *packets.Packet, now time.Time, mayBlock bool) (han
 	}
 	if pk.FixedHeader.Qos == 0 {
 		_ = message.Record(nil) // nothing was promised, and the journal counts what it turns away
-	} else if message.Record(s.owe(pk, packets.CodeSuccess.Code, message.Fault().String())) != nil {
+	} else if message.Record(s.owe(pk, packets.CodeSuccess.Code, message)) != nil {
 		s.endSoon()
 	}
 	return true
@@ -97,6 +97,6 @@ func (s *session) deny(pk *packets.Packet, now time.Time) {
 		s.track.Refuse(wire.WrongTopic, now.UnixMilli())
 	}
 	if pk.FixedHeader.Qos > 0 {
-		s.owe(pk, packets.ErrNotAuthorized.Code, wire.WrongTopic.String())()
+		s.owe(pk, packets.ErrNotAuthorized.Code, &ingest.Message{Unreadable: wire.WrongTopic})()
 	}
 }

@@ -90,7 +90,7 @@ func (s *session) send(pk *packets.Packet) bool {
 	buf.Reset()
 	pk.ProtocolVersion = s.version
 	pk.Mods = packets.Mods{DisallowProblemInfo: s.terse && pk.PacketID != 0}
-	if s.version == 5 && pk.FixedHeader.Type == packets.Puback && pk.ReasonCode == 0 && pk.Properties.ReasonString == "" {
+	if s.version == 5 && pk.FixedHeader.Type == packets.Puback && pk.ReasonCode == 0 && pk.Properties.ReasonString == "" && pk.Properties.User == nil {
 		pk.ProtocolVersion = 4 // the same bytes, without mochi's slow walk through every property
 	}
 	switch {
@@ -100,6 +100,9 @@ func (s *session) send(pk *packets.Packet) bool {
 		return s.conn.Write(buf.Bytes())
 	case pk.Properties.ReasonString != "": // mochi's own check of this leaves the header out
 		pk.Properties.ReasonString = ""
+		return s.send(pk)
+	case pk.PacketID != 0 && pk.Properties.User != nil:
+		pk.Properties.User = nil
 		return s.send(pk)
 	}
 	return false

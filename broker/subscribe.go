@@ -59,7 +59,7 @@ func (s *session) prepare(ctx context.Context, filter packets.Subscription) (sta
 	// It joins the hub before the snapshot is read, so that it misses no change in between.
 	sub := &subscription{session: s, topic: t, name: name, head: publishHead(s.version, filter)}
 	s.broker.hub.add(sub)
-	snapshot, err := t.kind.snapshot(s.broker.Orders, ctx, t.id)
+	snapshot, err := t.kind.snapshot(ctx, s.broker, t.id)
 	if err != nil {
 		sub.cancel()
 		complain("cannot read a subscription's snapshot", err)

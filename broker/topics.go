@@ -18,7 +18,7 @@ type topic struct {
 type topicKind struct {
 	prefix, suffix string
 	valid          func(id string) bool
-	snapshot       func(orders Orders, ctx context.Context, id string) ([]wire.Order, error)
+	snapshot       func(ctx context.Context, b *Broker, id string) ([]wire.Order, error)
 	// allows is asked before the snapshot is read, with none, and again after.
 	allows func(who auth.Identity, id string, snapshot []wire.Order) bool
 	view   func(sub *subscription) view
@@ -27,8 +27,8 @@ type topicKind struct {
 var (
 	orderTopic = &topicKind{
 		prefix: "orders/", valid: wire.ValidID,
-		snapshot: func(orders Orders, ctx context.Context, id string) ([]wire.Order, error) {
-			o, err := orders.Order(ctx, id)
+		snapshot: func(ctx context.Context, b *Broker, id string) ([]wire.Order, error) {
+			o, err := b.Orders.Order(ctx, id)
 			return []wire.Order{o}, err
 		},
 		allows: func(who auth.Identity, _ string, snapshot []wire.Order) bool {
@@ -37,16 +37,25 @@ var (
 		view: func(sub *subscription) view { return &orderView{sub: sub} },
 	}
 	riderInbox = &topicKind{
-		prefix: "riders/", suffix: "/inbox", valid: wire.ValidID, snapshot: Orders.CarriedBy, allows: ownedBy(auth.Rider),
+		prefix: "riders/", suffix: "/inbox", valid: wire.ValidID, allows: ownedBy(auth.Rider),
+		snapshot: func(ctx context.Context, b *Broker, id string) ([]wire.Order, error) {
+			if _, err := b.Ingest.Load(ctx, id); err != nil { // the rate depends on their shift and position
+				return nil, err
+			}
+			return b.Orders.CarriedBy(ctx, id)
+		},
 		view: func(sub *subscription) view { return &tripView{sub: sub} },
 	}
 	restaurantInbox = &topicKind{
-		prefix: "restaurants/", suffix: "/inbox", valid: wire.ValidID, snapshot: Orders.CookedBy, allows: ownedBy(auth.Restaurant),
+		prefix: "restaurants/", suffix: "/inbox", valid: wire.ValidID, allows: ownedBy(auth.Restaurant),
+		snapshot: func(ctx context.Context, b *Broker, id string) ([]wire.Order, error) {
+			return b.Orders.CookedBy(ctx, id)
+		},
 		view: func(sub *subscription) view { return &kitchenView{sub: sub, versions: map[string]int64{}} },
 	}
 	mapCell = &topicKind{
 		prefix: "map/", valid: func(id string) bool { _, ok := wire.ParseCell(id); return ok },
-		snapshot: func(Orders, context.Context, string) ([]wire.Order, error) { return nil, nil },
+		snapshot: func(context.Context, *Broker, string) ([]wire.Order, error) { return nil, nil },
 		allows: func(who auth.Identity, _ string, _ []wire.Order) bool {
 			return who.Role == auth.Agent || who.Role == auth.Service
 		},

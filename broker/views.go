@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"tiffin/ingest"
 	"tiffin/internal/wire"
 )
 
@@ -43,10 +44,12 @@ func (v *orderView) stop() {
 	}
 }
 
-// A tripView shows a rider all the orders that they carry, whenever any of that changes.
+// A tripView shows a rider all the orders that they carry, whenever any of that changes. It also brings their
+// rate and their offers.
 type tripView struct {
 	sub        *subscription
 	carried    []wire.Order // nil until the first is sent
+	pacer      *ingest.Pacer
 	stopOffers func()
 }
 
@@ -73,8 +76,11 @@ func (v *tripView) show(orders ...wire.Order) bool {
 			Orders []wire.Order `json:"orders"`
 		}{"trip", carried})
 	}
-	if v.stopOffers == nil {
-		v.stopOffers = v.sub.session.broker.Offers(v.sub.topic.id, v.sub)
+	if b, rider := v.sub.session.broker, v.sub.topic.id; v.pacer == nil {
+		v.pacer = b.Ingest.Loaded(rider).Pace(carried, v.sub) // the snapshot loaded it
+		v.stopOffers = b.Offers(rider, v.sub)
+	} else {
+		v.pacer.Carry(carried)
 	}
 	return true
 }
@@ -83,7 +89,10 @@ func (v *tripView) knows(order string) bool {
 	return slices.ContainsFunc(v.carried, func(o wire.Order) bool { return o.ID == order })
 }
 
-func (v *tripView) stop() { v.stopOffers() }
+func (v *tripView) stop() {
+	v.pacer.Stop()
+	v.stopOffers()
+}
 
 // A kitchenView shows a restaurant each state of its open orders, and the one that ends each.
 type kitchenView struct {

@@ -1,9 +1,12 @@
 package e2e
 
 import (
+	"bytes"
 	"fmt"
+	"maps"
 	"slices"
 	"testing"
+	"time"
 )
 
 // tripOf is a trip's orders, each as "id STATE".
@@ -27,7 +30,7 @@ func TestARidersInboxHoldsTheOrdersTheyCarry(t *testing.T) {
 		}
 		becomes := func(inbox *client, want ...string) {
 			t.Helper()
-			inbox.until(func(u update) bool { return slices.Equal(tripOf(u), want) })
+			inbox.until(func(u update) bool { return u.Type == "trip" && slices.Equal(tripOf(u), want) })
 		}
 		first, second, idle := open("r1"), open("r2"), open("r3")
 
@@ -47,7 +50,67 @@ func TestARidersInboxHoldsTheOrdersTheyCarry(t *testing.T) {
 		becomes(first)
 		becomes(second)
 		open("r1")
+		idle.hearsRate("off", 0)
 		idle.hearsNothing("a rider with no orders")
+	})
+}
+
+// hearsRate checks the next message that is not a trip.
+func (c *client) hearsRate(activity string, interval int) {
+	c.t.Helper()
+	for {
+		if len(c.unread) == 0 {
+			c.unread = append(c.unread, c.await(pPublish))
+		}
+		body := c.unread[0].body
+		if c.next().Type == "trip" {
+			continue
+		}
+		got := decode[object](c.t, body[bytes.IndexByte(body, '{'):])
+		if want := (object{"type": "rate", "activity": activity, "interval_ms": float64(interval)}); !maps.Equal(got, want) {
+			c.t.Fatalf("got %v, not %v", got, want)
+		}
+		return
+	}
+}
+
+func TestAPhoneIsToldHowOftenToReportAsItsRidersDayGoesOn(t *testing.T) {
+	track(t, func(t *testing.T, d deployment) {
+		bearer := token("rider", "r1")
+		phone := d.riders.watch(bearer, "riders/r1/inbox")
+		if u := phone.next(); u.Type != "trip" {
+			t.Fatalf("the inbox began with %+v", u)
+		}
+		minutesAgo := time.Duration(20)
+		rideTo := func(lats ...float64) { // the counter is at 17.71 and the door at 17.726
+			for _, lat := range lats {
+				minutesAgo--
+				phone.publish("riders/r1/fix", at(minutesAgo*time.Minute, lat))
+			}
+		}
+		phone.hearsRate("off", 0)
+		d.watchers.startShift("r1")
+		phone.hearsRate("idle", 12000)
+		rideTo(17.70)
+		d.watchers.importOrder("o1", "c1", "r1")
+		phone.hearsRate("riding", 4000)
+		rideTo(17.705, 17.7093, 17.7089, 17.7093, 17.7089, 17.71)
+		phone.hearsRate("counter", 12000)
+		d.watchers.move(bearer, "o1", object{"id": "1", "type": "pickup"})
+		phone.hearsRate("riding", 4000)
+
+		elsewhere := d.watchers.watch(service, "riders/r1/inbox") // on a node that gets none of the fixes
+		elsewhere.hearsRate("riding", 4000)
+		rideTo(17.72, 17.725)
+		phone.hearsRate("near", 2000)
+		elsewhere.hearsRate("near", 2000)
+		d.watchers.watch(bearer, "riders/r1/inbox").hearsRate("near", 2000)
+
+		d.watchers.move(bearer, "o1", object{"id": "2", "type": "deliver"})
+		phone.hearsRate("idle", 12000)
+		d.watchers.call(bearer, "PUT", "/v1/riders/r1/shift", object{"on": false})
+		phone.hearsRate("off", 0)
+		phone.hearsNothing("a rider who has gone home")
 	})
 }
 

@@ -3,6 +3,7 @@ package e2e
 import (
 	"bytes"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -112,6 +113,64 @@ func TestWhatAnMQTT5ClientAsksForIsHonoured(t *testing.T) {
 	watcher.subscribe("orders/o1")
 	if seen := watcher.rest(); len(seen) != 1 || seen[0].Type != "position" {
 		t.Errorf("a watcher with room for a position but not for a state saw %+v", seen)
+	}
+}
+
+// userProperty is "" if the packet has none of that name.
+func (p packet) userProperty(key string) string {
+	_, rest, found := bytes.Cut(p.body, append([]byte{0x26}, str(key)...))
+	if !found {
+		return ""
+	}
+	return string(rest[2 : 2+int(rest[0])<<8+int(rest[1])])
+}
+
+func TestAPublishThatAsksIsToldItsVerdicts(t *testing.T) {
+	t.Parallel()
+	n := serve(t)
+	n.startShift("r1")
+	asks := slices.Concat([]byte{0x26}, str("verdicts"), str(""))
+	phone, f := n.connect(token("rider", "r1")), at(0, 17.72)
+	for _, c := range []struct {
+		topic   string
+		payload any
+		want    string
+	}{
+		{"riders/r1/fix", f, `{"live":1}`},
+		{
+			"riders/r1/fix", []fix{at(time.Minute, 17.72), f, at(2*time.Minute, 17.72), at(time.Second, 19), at(-time.Hour, 17.72)},
+			`{"late":2,"duplicate":1,"suspect too_fast":1,"refused future":1}`,
+		},
+		{"riders/r1/fix", "[]", `{}`},
+		{"riders/r1/fix", "{", `{"refused not_json":1}`},
+		{"riders/r2/fix", f, `{"refused wrong_topic":1}`},
+	} {
+		phone.send(phone.message(c.topic, 1, c.payload, asks...))
+		if got := phone.await(pPuback).userProperty("verdicts"); got != c.want {
+			t.Errorf("got %s, not %s", got, c.want)
+		}
+	}
+	phone.send(phone.message("riders/r1/fix", 1, f))
+	if ack := phone.await(pPuback); len(ack.body) != 2 {
+		t.Errorf("a PUBLISH that did not ask got %q", ack.body)
+	}
+
+	small := n.dial(5)
+	small.logIn(small.hello(token("rider", "r1"), "small", 0, 0x27, 0, 0, 0, 48))
+	small.send(small.message("riders/r1/fix", 1, []fix{f, at(-time.Hour, 17.72), at(time.Hour, 86)}, asks...))
+	if ack := small.await(pPuback); len(ack.bytes()) > 48 {
+		t.Errorf("within 48 bytes, PUBACK %q", ack.body)
+	}
+}
+
+func TestCONNACKTellsTheServersTime(t *testing.T) {
+	t.Parallel()
+	phone := serve(t).dial(5)
+	before := ago(0)
+	phone.send(phone.hello(token("rider", "r1"), "phone", 0))
+	told := phone.await(pConnack).userProperty("time")
+	if ms, err := strconv.ParseInt(told, 10, 64); err != nil || ms < before || ms > ago(0) {
+		t.Errorf("the time was %q, soon after %d", told, before)
 	}
 }
 

@@ -25,13 +25,21 @@ type trail struct {
 	coarse      []wire.Fix
 }
 
+// position is nil if the rider has none.
+func (t *trail) position() *wire.Fix {
+	if len(t.live) == 0 {
+		return nil
+	}
+	return &t.live[len(t.live)-1]
+}
+
 // judge gives a valid fix its verdict, and remembers it. For a repeat it returns the first copy, as that was judged.
 func (t *trail) judge(f wire.Fix) (e wire.Entry, repeat bool) {
 	if first, ok := t.recall(f.TS); ok {
 		return first, true
 	}
 	e.Fix = f
-	switch newest := len(t.live) == 0 || f.TS > t.live[len(t.live)-1].TS; {
+	switch newest := t.position() == nil || f.TS > t.position().TS; {
 	case f.Acc > coarsest:
 		e.Result = tooCoarse
 		remember(&t.coarse, f)

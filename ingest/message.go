@@ -82,6 +82,7 @@ func (t *Track) judge(payload []byte, now int64, shiftsAreCurrent bool) *Message
 			t.note(*e, now)
 		}
 	}
+	t.pace()
 	t.mu.Unlock()
 	if position != nil {
 		t.service.index.Move(t.id, *position)

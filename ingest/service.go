@@ -25,6 +25,7 @@ type Service struct {
 	roster  Roster
 	index   live.Index
 	journal journal.Journal
+	alone   bool // there are no other nodes
 
 	contacts peers.Subject[string, *contact]
 	erasures peers.Subject[string, bool]
@@ -35,14 +36,14 @@ type Service struct {
 
 // New makes the service. It must be told of every change, through Changed.
 func New(roster Roster, index live.Index, j journal.Journal, bus *peers.Bus) *Service {
-	s := &Service{roster: roster, index: index, journal: j, tracks: map[string]*Track{}}
+	s := &Service{roster: roster, index: index, journal: j, alone: bus == nil, tracks: map[string]*Track{}}
 	s.contacts = peers.Handle(bus, "contact", s.contactOf)
 	s.erasures = peers.Handle(bus, "erasure", s.dropTrail)
 	return s
 }
 
 // A Track is what is held in memory to judge one rider's fixes, and to explain them. It lasts while the rider is
-// connected, and for forgetAfter since it was last handed out.
+// connected or paced, and for forgetAfter since it was last handed out.
 type Track struct {
 	service *Service
 	id      string
@@ -53,6 +54,7 @@ type Track struct {
 	loaded  bool
 	used    time.Time
 	contact contact
+	pacers  []*Pacer
 }
 
 const forgetAfter = time.Hour
@@ -82,12 +84,20 @@ func (s *Service) Load(ctx context.Context, rider string) (*Track, error) {
 	position, _ := s.index.Position(ctx, t.id)
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if live := t.trail.live; position != nil && (len(live) == 0 || position.TS > live[len(live)-1].TS) {
-		t.trail.live = live[:0]
-		remember(&t.trail.live, *position)
+	if position != nil {
+		t.adopt(*position)
 	}
 	t.loaded = true
 	return t, nil
+}
+
+// adopt takes the live index's position, if it is newer. It is called under mu.
+func (t *Track) adopt(position wire.Fix) {
+	if own := t.trail.position(); own == nil || position.TS > own.TS {
+		t.trail.live = t.trail.live[:0]
+		remember(&t.trail.live, position)
+		t.pace()
+	}
 }
 
 const indexWait, rosterWait = time.Second, 7 * time.Second
@@ -152,6 +162,7 @@ func (s *Service) Changed(change wire.Change) {
 		s.visit(rider.ID, func(t *Track) {
 			if rider.Version > t.rider.Version {
 				t.rider = rider
+				t.pace()
 			}
 		})
 	}
@@ -170,15 +181,22 @@ func (s *Service) dropTrail(rider string) bool {
 	return s.visit(rider, func(t *Track) { t.trail = trail{} })
 }
 
-// Run forgets idle tracks until ctx ends.
-func (s *Service) Run(ctx context.Context) { periodic.Run(ctx, forgetAfter/6, s.forgetIdle) }
+// Run keeps tracks current, and forgets idle ones, until ctx ends.
+func (s *Service) Run(ctx context.Context) {
+	var running sync.WaitGroup
+	if !s.alone {
+		running.Go(func() { periodic.Run(ctx, catchUpEvery, func() { s.catchUp(ctx) }) })
+	}
+	periodic.Run(ctx, forgetAfter/6, s.forgetIdle)
+	running.Wait()
+}
 
 func (s *Service) forgetIdle() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for id, t := range s.tracks {
 		t.mu.Lock()
-		if t.contact.Connections == 0 && time.Since(t.used) > forgetAfter {
+		if t.contact.Connections == 0 && len(t.pacers) == 0 && time.Since(t.used) > forgetAfter {
 			delete(s.tracks, id)
 		}
 		t.mu.Unlock()

@@ -10,6 +10,10 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"google.golang.org/protobuf/proto"
+
+	"tiffin/mobile-sdk-go/tiffinpb"
 )
 
 // A judged fix is what a phone sends, and the code of the result that it must get.
@@ -295,4 +299,27 @@ func TestAnOldPositionNeverReturnsAsCurrent(t *testing.T) {
 		}
 		judgeOverHTTP(t, d.riders, "r1", singly(judged{fix: at(0, 19), want: "suspect too_fast"}))
 	})
+}
+
+func TestProtobufFixesAreJudgedAsJSONOnesAre(t *testing.T) {
+	t.Parallel()
+	n := serve(t)
+	n.startShift("r1")
+	start := ago(time.Minute)
+	payload, err := proto.Marshal(&tiffinpb.Fixes{
+		Version: 1, Ts: []int64{start, 4000, 4000, 3_600_000}, Lat: []int64{17_720_001, 200, 1e6, -1e6}, Lon: []int64{83_300_000, -7, 0, 0},
+		Acc: []uint32{81, 0, 81, 81}, Speed: []uint32{53, 1, 0, 0},
+	})
+	must(t, err)
+	n.connect(token("rider", "r1")).publish("riders/r1/fix", payload)
+	if h := n.history("r1"); len(h) != 3 || string(encode(h[:2])) != string(encode([]fix{
+		{TS: start, Lat: 17.720001, Lon: 83.3, Acc: 8, Speed: new(5.2), result: result{Verdict: "live"}},
+		{TS: start + 4000, Lat: 17.720201, Lon: 83.299993, Speed: new(0.0), result: result{Verdict: "live"}},
+	})) || h[2].code() != "suspect too_fast" {
+		t.Errorf("history holds %s", encode(h))
+	}
+	if r := n.post("r1", payload); len(r) != 4 || r[0].code() != "duplicate" || r[3].code() != "refused future" {
+		t.Errorf("the same over HTTP got %+v", r)
+	}
+	n.try(token("rider", "r1"), "POST", "/v1/riders/r1/fixes", payload[:len(payload)-1]).refusal(t, http.StatusBadRequest, "malformed")
 }

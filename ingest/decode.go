@@ -10,7 +10,10 @@ import (
 	"tiffin/internal/wire"
 )
 
-const maxFixes = 50_000 // in one message: two days of one fix every 4 s
+const (
+	maxFixes = 50_000   // in one message: two days of one fix every 4 s
+	keptUpTo = 64 << 10 // bytes of payload; a backlog's buffers are not worth keeping
+)
 
 // A reading is a fix as it was sent. NaN is a member that was missing or null.
 type reading struct {
@@ -27,6 +30,9 @@ var blank = reading{math.NaN(), math.NaN(), math.NaN(), math.NaN(), math.NaN(), 
 // decode fills m.Entries with the message's fixes, those that are invalid already refused. It returns a reason if the
 // message as a whole can't be read.
 func (m *Message) decode(payload []byte, now int64) wire.Reason {
+	if isProtobuf(payload) {
+		return m.decodeProtobuf(payload, now)
+	}
 	if payload = bytes.TrimLeft(payload, " \t\r\n"); len(payload) == 0 || payload[0] != '[' {
 		e := m.decodeFix(payload, now)
 		if e.Reason == wire.NotAFix && !json.Valid(payload) {
@@ -39,7 +45,7 @@ func (m *Message) decode(payload []byte, now int64) wire.Reason {
 		return wire.TooMany
 	}
 	elements := splits.Get().(*[]json.RawMessage)
-	if len(payload) <= 64<<10 { // a backlog's buffers are not worth keeping
+	if len(payload) <= keptUpTo {
 		defer splits.Put(elements)
 	}
 	if json.Unmarshal(payload, elements) != nil {

@@ -219,6 +219,9 @@ func TestDecodingAndJudgingAllocateNothing(t *testing.T) {
 		if allocations := testing.AllocsPerRun(1000, riding(t, fixes)); allocations > 0 {
 			t.Errorf("%v allocations for a message of %d", allocations, fixes)
 		}
+		if allocations := testing.AllocsPerRun(1000, decoding(t, packed(inColumns(fixes)))); allocations > 0 {
+			t.Errorf("%v allocations for %d in protobuf", allocations, fixes)
+		}
 	}
 }
 

@@ -27,7 +27,8 @@ func (s *Service) Serve(a *api.API) {
 		Description:  "200 means that every fix is refused or durable.",
 		MaxBodyBytes: maxBody, BodyReadTimeout: 2 * time.Minute, SkipValidateBody: true,
 		RequestBody: &huma.RequestBody{Required: true, Content: map[string]*huma.MediaType{
-			"application/json": {Schema: &huma.Schema{OneOf: []*huma.Schema{fix, {Type: huma.TypeArray, Items: fix}}}},
+			"application/json":       {Schema: &huma.Schema{OneOf: []*huma.Schema{fix, {Type: huma.TypeArray, Items: fix}}}},
+			"application/x-protobuf": {Schema: &huma.Schema{Type: huma.TypeString, Format: "binary", Description: "tiffin.Fixes"}},
 		}},
 	}, []auth.Role{auth.Rider, auth.Service}, s.postFixes)
 	api.Route(a, huma.Operation{

@@ -34,6 +34,7 @@ require (
 	golang.org/x/time v0.16.0
 	modernc.org/sqlite v1.63.0
 	pgregory.net/rapid v1.3.0
+	tiffin/mobile-sdk-go v0.0.0-00010101000000-000000000000
 )
 
 require (

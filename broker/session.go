@@ -101,7 +101,7 @@ func (s *session) send(pk *packets.Packet) bool {
 	case pk.Properties.ReasonString != "": // mochi's own check of this leaves the header out
 		pk.Properties.ReasonString = ""
 		return s.send(pk)
-	case pk.PacketID != 0 && pk.Properties.User != nil:
+	case pk.Properties.User != nil:
 		pk.Properties.User = nil
 		return s.send(pk)
 	}

@@ -60,7 +60,7 @@ const (
 var reasons = [...]string{
 	TooFast:    "too_fast: reaching it needs an impossible speed",
 	TooCoarse:  "too_coarse: its accuracy is worse than 200 m",
-	NotJSON:    "not_json: the message is not valid JSON",
+	NotJSON:    "not_json: the message is neither valid JSON nor tiffin.Fixes of version 1 in protobuf",
 	NotAFix:    "not_a_fix: a fix is an object in which ts lat lon acc speed and bearing are numbers",
 	TooMany:    "too_many: a message may hold at most 50000 fixes",
 	NoTime:     "no_time: ts is missing",

@@ -110,7 +110,7 @@ func TestTheDemosLinksOpenAndItsSummaryCountsRealTraffic(t *testing.T) {
 	for _, link := range []struct{ path, token, holds string }{
 		{"/openapi.json", "", `"/v1/orders/\{id\}"`},
 		{demo.printed(`(/metrics)\n`), "", `verdict="live"\} [1-9]`},
-		{demo.printed(`curl \S+(/v1/\S+)`), demo.printed(`Bearer (\S+)'`), `"connected": ?true`},
+		{"/v1/riders/rider-1/diagnosis", demo.printed(`  Live map  \S+/map#token=(\S+)\n`), `"connected": ?true`},
 	} {
 		if body := n.call(link.token, "GET", link.path, nil).body; !regexp.MustCompile(link.holds).Match(body) {
 			t.Errorf("%s does not hold %s: %.300s", link.path, link.holds, body)

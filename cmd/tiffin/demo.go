@@ -13,13 +13,16 @@ import (
 
 	"github.com/alecthomas/kong"
 
+	"tiffin/internal/extract"
 	"tiffin/internal/sim"
+	"tiffin/internal/town"
 )
 
 type demoCmd struct {
 	MQTT   string        `placeholder:"ADDR" help:"MQTT (default: 127.0.0.1:1883, or a free port if that is taken)."`
 	HTTP   string        `placeholder:"ADDR" help:"The API (default: 127.0.0.1:8080, or a free port if that is taken)."`
-	Riders int           `default:"50" help:"Simulated riders."`
+	OSM    extract.File  `name:"osm" placeholder:"FILE" help:"An .osm.pbf extract to ride on (default: a made-up town)."`
+	Riders int           `default:"80" help:"Simulated riders."`
 	For    time.Duration `placeholder:"DURATION" help:"Stop after this long (default: run until Ctrl-C)."`
 }
 
@@ -59,7 +62,10 @@ func (c *demoCmd) Run(ctx context.Context) error {
 		ctx, stop = context.WithTimeout(ctx, c.For)
 		defer stop()
 	}
-	err = sim.Run(ctx, sim.Config{API: n.listeners.url(), MQTT: n.listeners["mqtt"].Addr().String(), Tokens: tokens, Riders: c.Riders, Out: os.Stdout})
+	err = sim.Run(ctx, sim.Config{
+		API: n.listeners.url(), MQTT: n.listeners["mqtt"].Addr().String(), Tokens: tokens,
+		Streets: serve.streets(), LateAfter: serve.LateAfter, Riders: c.Riders, Out: os.Stdout,
+	})
 	return errors.Join(err, n.stop())
 }
 
@@ -76,6 +82,9 @@ func (c *demoCmd) server(dir string) (*serveCmd, error) {
 		return nil, err
 	}
 	serve.Identity.Data, serve.MQTT, serve.HTTP = dir, chooseAddress(c.MQTT, serve.MQTT), chooseAddress(c.HTTP, serve.HTTP)
+	if serve.OSM = c.OSM; c.OSM == "" {
+		serve.generated = town.Generate()
+	}
 	return serve, nil
 }
 

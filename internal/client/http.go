@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"net/url"
+	"time"
 
 	"tiffin/internal/api"
 	"tiffin/internal/auth"
@@ -25,6 +27,42 @@ func (c *Client) SetShift(ctx context.Context, rider string, on bool) error {
 	return c.call(ctx, auth.Rider, rider, http.MethodPut, "/v1/riders/"+rider+"/shift", object{"on": on}, nil)
 }
 
+// StartShift puts a rider on shift, since some time ago.
+func (c *Client) StartShift(ctx context.Context, rider string, since time.Time) error {
+	return c.call(ctx, auth.Rider, rider, http.MethodPut, "/v1/riders/"+rider+"/shift", object{"on": true, "at": since.UnixMilli()}, nil)
+}
+
+// Orders are those that a rider carries.
+func (c *Client) Orders(ctx context.Context, rider string) ([]wire.Order, error) {
+	var status struct{ Orders []string }
+	err := c.call(ctx, auth.Rider, rider, http.MethodGet, "/v1/riders/"+rider, nil, &status)
+	orders := make([]wire.Order, len(status.Orders))
+	for i, id := range status.Orders {
+		err = errors.Join(err, c.call(ctx, auth.Service, backend, http.MethodGet, "/v1/orders/"+url.PathEscape(id), nil, &orders[i]))
+	}
+	return orders, err
+}
+
+// A Route is a way by road.
+type Route struct {
+	Metres   float64 `json:"distance_m"`
+	Seconds  float64 `json:"duration_s"`
+	Geometry struct{ Coordinates [][2]float64 }
+}
+
+// Route asks for the way between two places.
+func (c *Client) Route(ctx context.Context, from, to wire.Place) (r Route, err error) {
+	path := fmt.Sprintf("/v1/route?from=%f,%f&to=%f,%f", from.Lat, from.Lon, to.Lat, to.Lon)
+	err = c.call(ctx, auth.Service, backend, http.MethodGet, path, nil, &r)
+	return r, err
+}
+
+// Unroutable reports whether Route failed because no road joins the two places.
+func Unroutable(err error) bool {
+	p, ok := errors.AsType[*api.Problem](err)
+	return ok && (p.Status == http.StatusNotFound || p.Status == http.StatusUnprocessableEntity)
+}
+
 // FreeRiders are the nearest free riders to a place, nearest first.
 func (c *Client) FreeRiders(ctx context.Context, near wire.Place) ([]live.Nearby, error) {
 	var found struct{ Riders []live.Nearby }
@@ -34,14 +72,14 @@ func (c *Client) FreeRiders(ctx context.Context, near wire.Place) ([]live.Nearby
 
 // Import creates an order from o's parties and places.
 func (c *Client) Import(ctx context.Context, o wire.Order) (created wire.Order, err error) {
-	body := object{"customer": o.Customer, "restaurant": o.Restaurant, "rider": o.Rider, "pickup": o.Pickup, "dropoff": o.Dropoff}
+	body := object{"customer": o.Customer, "restaurant": o.Restaurant, "rider": o.Rider, "pickup": o.Pickup, "dropoff": o.Dropoff, "ready_at": o.ReadyAt}
 	err = c.call(ctx, auth.Service, backend, http.MethodPut, "/v1/orders/"+o.ID, body, &created)
 	return created, err
 }
 
 // Move sends an order an event as one of its parties. An order takes each type once, so the type is the event's id too.
 func (c *Client) Move(ctx context.Context, role auth.Role, id, order, event string) error {
-	return c.call(ctx, role, id, http.MethodPost, "/v1/orders/"+order+"/events", object{"id": event, "type": event}, nil)
+	return c.call(ctx, role, id, http.MethodPost, "/v1/orders/"+url.PathEscape(order)+"/events", object{"id": event, "type": event}, nil)
 }
 
 // Cancel makes sure that an order is not open. One that has ended, or was never created, is no error.

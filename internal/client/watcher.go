@@ -14,10 +14,11 @@ import (
 // A Watcher is a customer's connection, subscribed to their order.
 type Watcher struct{ *conn }
 
-// An Update is a position, which has a TS, or the order's State.
+// An Update is a position, which has a TS, or the order's State and Rider.
 type Update struct {
 	TS    int64      `json:"ts"`
 	State wire.State `json:"state"`
+	Rider string     `json:"rider"`
 }
 
 // Watch connects as the order's customer, and subscribes.

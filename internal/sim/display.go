@@ -13,12 +13,17 @@ import (
 )
 
 func (c *city) welcome() error {
-	_, err := fmt.Fprintf(c.Out, `Tiffin is running with a simulated city. Ctrl-C stops it, and nothing is kept.
+	agent, err := c.client.Token(auth.Agent, "support")
+	if err != nil {
+		return err
+	}
+	_, err = fmt.Fprintf(c.Out, `Tiffin is running with a simulated city. Ctrl-C stops it, and nothing is kept.
 
-  MQTT     %s
-  API      %s/openapi.json
-  Metrics  %[2]s/metrics
-`, c.MQTT, c.API)
+  Live map  %[1]s/map#token=%[2]s
+  API       %[1]s/openapi.json
+  Metrics   %[1]s/metrics
+  MQTT      %[3]s
+`, c.API, agent, c.MQTT)
 	return err
 }
 
@@ -26,31 +31,24 @@ func (c *city) welcome() error {
 func (c *city) feature(o wire.Order) error {
 	host, port, addressErr := net.SplitHostPort(c.MQTT)
 	customer, customerErr := c.client.Token(auth.Customer, o.Customer)
-	agent, agentErr := c.client.Token(auth.Agent, "support")
-	if err := cmp.Or(addressErr, customerErr, agentErr); err != nil {
+	if err := cmp.Or(addressErr, customerErr); err != nil {
 		return err
 	}
 	_, err := fmt.Fprintf(c.Out, `
-%[1]s is carrying %[2]s across town. Open its tracking link:
+Follow %[1]s across town, as its customer:
 
-  %[3]s
+  Tracking  %[2]s
+  Terminal  mosquitto_sub -h %[3]s -p %[4]s -t orders/%[1]s -u customer -P %[5]s
 
-Watch it live, as its customer:
-
-  mosquitto_sub -h %[4]s -p %[5]s -t orders/%[2]s -u customer -P %[6]s
-
-Ask about its rider's phone, as support:
-
-  curl %[7]s/v1/riders/%[1]s/diagnosis -H 'Authorization: Bearer %[8]s'
-
-`, o.Rider, o.ID, o.TrackURL, host, port, customer, c.API, agent)
+`, o.ID, o.TrackURL, host, port, customer)
 	return err
 }
 
-// summarise prints a line every two seconds. Its rate and latencies are those of the time since the line before.
+// summarise prints a line now and then: less and less often, so that the links stay on the screen. Its
+// rate and latencies are those of the time since the line before.
 func (c *city) summarise(ctx context.Context) error {
 	start := time.Now()
-	for last := start; pause(ctx, 2*time.Second) == nil; last = time.Now() {
+	for last := start; pause(ctx, min(2*time.Second+2*time.Since(start), time.Minute)) == nil; last = time.Now() {
 		recent := c.latency.Swap(&latency.Histogram{})
 		if _, err := fmt.Fprintf(c.Out, "%4.0fs  %d riders  %.0f fixes/s  %d orders in flight  %d delivered  phone to customer p50 %s, p99 %s\n",
 			time.Since(start).Seconds(), c.connected.Load(), float64(c.fixes.Swap(0))/time.Since(last).Seconds(),

@@ -8,34 +8,27 @@ import (
 	"tiffin/internal/wire"
 )
 
-// A gps is a phone's receiver and its network, with the faults that real ones have.
-type gps struct {
-	offlineFor int // more readings
-	backlog    []wire.Fix
+// read takes a fix of a bike, with the faults that real receivers have.
+func read(b *bike, now time.Time) wire.Fix {
+	fix := wire.Fix{
+		TS: now.UnixMilli(), Place: off(b.at, math.Abs(rand.NormFloat64())*1.5), Acc: float32(4 + rand.N(9)),
+		Speed: float32(math.Round(b.speed*10) / 10), Bearing: float32(int(b.bearing)),
+	}
+	switch rand.N(300) {
+	case 0: // a reflection, far off and sure of itself
+		fix.Place = off(b.at, 500)
+	case 1: // only a cell tower
+		fix.Place, fix.Acc = off(b.at, 180), 600
+	}
+	return fix
 }
 
-// read takes a fix of a rider who has come from one spot to another in a second, and returns the messages to send now.
-func (g *gps) read(from, to spot, now time.Time) (messages [][]wire.Fix) {
-	north, east := float64(to.north-from.north), float64(from.west-to.west)
-	fix := wire.Fix{
-		TS: now.UnixMilli(), Place: to.place(2), Acc: float32(4 + rand.N(9)),
-		Speed: float32(math.Abs(north) + math.Abs(east)), Bearing: float32(int(math.Atan2(east, north)*180/math.Pi+360) % 360),
+// off is a place so far from p, in any direction.
+func off(p wire.Place, metres float64) wire.Place {
+	north, east := math.Sincos(2 * math.Pi * rand.Float64())
+	round := func(degrees float64) float64 { return math.Round(degrees*1e6) / 1e6 }
+	return wire.Place{
+		Lat: round(p.Lat + north*metres/wire.MetresPerDegree),
+		Lon: round(p.Lon + east*metres/wire.MetresPerDegree/math.Cos(p.Lat*math.Pi/180)),
 	}
-	switch rand.N(100) {
-	case 0: // a reflection, far off and sure of itself
-		fix.Place = spot{to.north + 1500, to.west}.place(200)
-	case 1: // only a cell tower
-		fix.Place, fix.Acc = to.place(300), 600
-	case 2: // an underpass
-		g.offlineFor = 3 + rand.N(5)
-	}
-	if g.offlineFor > 0 {
-		g.offlineFor--
-		g.backlog = append(g.backlog, fix)
-		return nil
-	}
-	if messages = [][]wire.Fix{{fix}}; g.backlog != nil { // the present goes first, as it is what customers wait for
-		messages, g.backlog = append(messages, g.backlog), nil
-	}
-	return messages
 }

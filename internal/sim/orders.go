@@ -3,91 +3,140 @@ package sim
 import (
 	"context"
 	"fmt"
+	"math/rand/v2"
+	"strings"
 	"time"
 
+	"tiffin/internal/auth"
+	"tiffin/internal/client"
 	"tiffin/internal/wire"
 )
 
-// dispatch plays the operator's backend, which keeps about two riders in three busy.
-func (c *city) dispatch(ctx context.Context) error {
-	if err := pause(ctx, time.Second); err != nil { // a search finds only riders who have sent a fix
-		return err
+// A story is how a customer's orders go. All but the ordinary one have one customer each, so that there is always
+// an order to follow, and something in each of support's lists.
+type story int
+
+const (
+	ordinary story = iota
+	featured       // it goes a long way, and its link is printed
+	late           // the food was due long ago
+	silent         // the rider's phone dies after the pickup
+	unwanted       // no rider takes it, until an agent assigns one
+)
+
+var kitchenNames = strings.Fields(`dosa-corner biryani-house chaat-stop thali-room idli-express tandoor-nights momo-cart
+	curry-leaf paratha-point lassi-bar kebab-lane filter-coffee`)
+
+func (c *city) storyOf(order string) story {
+	found, _ := c.stories.Load(order)
+	s, _ := found.(story)
+	return s
+}
+
+// invent makes up the next order of a story, from one of the kitchens.
+func (c *city) invent(s story, kitchen int) wire.Order {
+	n, metres, cooking := c.placed.Add(1), 500+900*rand.Float64(), 30*time.Second+rand.N(90*time.Second)
+	switch s {
+	case featured:
+		metres, cooking = 1500, 20*time.Second
+	case late:
+		metres, cooking = 1800, -c.LateAfter-2*time.Minute-rand.N(5*time.Minute)
 	}
-	for n := 1; pause(ctx, 5*time.Second/time.Duration(max(c.Riders, 25))) == nil; {
-		if c.featuring.Load() && 3*c.inFlight.Load() >= 2*int64(c.Riders) {
-			continue
+	return wire.Order{
+		ID: fmt.Sprint("order-", n), Customer: fmt.Sprint("customer-", n),
+		Restaurant: fmt.Sprint(kitchenNames[kitchen%len(kitchenNames)], "-", 1+kitchen/len(kitchenNames)),
+		Pickup:     c.kitchens[kitchen], Dropoff: c.homes.about(metres, c.kitchens[kitchen]), ReadyAt: time.Now().Add(cooking).UnixMilli(),
+	}
+}
+
+// underWay is an order that was given to a rider before the demo started, from the kitchen that is nearest to them.
+func (c *city) underWay(s story, r *rider) wire.Order {
+	nearest := 0
+	for i, kitchen := range c.kitchens {
+		if r.at.MetresTo(kitchen) < r.at.MetresTo(c.kitchens[nearest]) {
+			nearest = i
 		}
-		pickup := c.streets.anyCorner()
-		r, err := c.claimRider(ctx, pickup)
-		if r != nil {
-			err = c.order(ctx, n, r, pickup)
-			n++
-		}
-		if err != nil {
+	}
+	o := c.invent(s, nearest)
+	if s != unwanted {
+		o.Rider = r.id
+	}
+	return o
+}
+
+// dine plays a customer, who orders again soon after each order has ended.
+func (c *city) dine(ctx context.Context, s story, o wire.Order) error {
+	for {
+		if err := c.order(ctx, s, o); err != nil {
 			return err
 		}
-	}
-	return ctx.Err()
-}
-
-// claimRider returns the nearest free rider, or nil if there is none.
-func (c *city) claimRider(ctx context.Context, pickup spot) (*rider, error) {
-	nearest, err := c.client.FreeRiders(ctx, pickup.place(0))
-	for _, found := range nearest {
-		if r := c.riders[found.ID]; r != nil && r.busy.CompareAndSwap(false, true) { // the user may add riders of their own
-			return r, nil
+		if s == ordinary {
+			if err := pause(ctx, rand.N(20*time.Second)); err != nil {
+				return err
+			}
+		}
+		if o = c.invent(s, rand.N(len(c.kitchens))); s != unwanted {
+			nearest, err := c.client.FreeRiders(ctx, o.Pickup)
+			if err != nil {
+				return err
+			} else if len(nearest) > 0 {
+				o.Rider = nearest[0].ID
+			}
 		}
 	}
-	return nil, err
 }
 
-// order places the nth order. One at a time is featured: it goes a long way, so that the user has time to follow it.
-func (c *city) order(ctx context.Context, n int, r *rider, pickup spot) error {
-	dropoff, featured := c.streets.cornerNear(pickup), c.featuring.CompareAndSwap(false, true)
-	if featured {
-		dropoff = spot{pickup.north + 12*block, pickup.west + 10*block}
-	}
-	o, err := c.client.Import(ctx, wire.Order{
-		ID: fmt.Sprint("order-", n), Customer: fmt.Sprint("customer-", n), Rider: r.id,
-		Restaurant: fmt.Sprint("kitchen-", pickup.north/block, "-", pickup.west/block), Pickup: pickup.place(0), Dropoff: dropoff.place(0),
-	})
+// order places an order as the operator's backend would, has its kitchen cook it, and returns once it has ended.
+func (c *city) order(ctx context.Context, s story, o wire.Order) error {
+	c.stories.Store(o.ID, s)
+	defer c.stories.Delete(o.ID)
+	o, err := c.client.Import(ctx, o)
 	if err != nil {
 		return err
 	}
 	c.inFlight.Add(1)
-	r.trips <- trip{o, pickup, dropoff}
+	defer c.inFlight.Add(-1)
 	c.everyone.Go(func() error {
-		defer c.inFlight.Add(-1)
-		if featured {
-			defer c.featuring.Store(false)
+		err := pause(ctx, time.Until(time.UnixMilli(o.ReadyAt)))
+		if err == nil {
+			err = c.client.Move(ctx, auth.Restaurant, o.Restaurant, o.ID, "ready")
 		}
-		return c.watch(ctx, o, r)
+		if client.Refused(err) { // it has been picked up or cancelled
+			return nil
+		}
+		return err
 	})
-	if featured {
-		return c.feature(o)
+	if s == featured {
+		if err := c.feature(o); err != nil {
+			return err
+		}
 	}
-	return nil
+	return c.watch(ctx, o)
 }
 
-// watch plays an order's customer, until the order ends.
-func (c *city) watch(ctx context.Context, o wire.Order, r *rider) error {
+// watch follows an order until it ends, and times its positions.
+func (c *city) watch(ctx context.Context, o wire.Order) error {
 	watcher, err := c.client.Watch(ctx, c.endpoint, o)
 	if err != nil {
 		return err
 	}
 	defer watcher.Close()
 	defer context.AfterFunc(ctx, watcher.Close)()
-	for since := time.Now().UnixMilli(); ; {
+	for {
 		switch u, err := watcher.Next(); {
 		case err != nil:
 			return fmt.Errorf("%s: %w", o.Customer, err)
-		case u.TS > since: // the snapshot's position is old by design
-			c.latency.Load().Add(time.Since(r.takenAt(u.TS)))
+		case u.TS > 0:
+			if r := c.riders[o.Rider]; r != nil && u.TS > o.AssignedAt { // an earlier position is old by design
+				c.latency.Load().Add(time.Since(r.takenAt(u.TS)))
+			}
 		case u.State == wire.Delivered:
 			c.delivered.Add(1)
 			return nil
 		case !u.State.Open():
 			return nil
+		case u.Rider != o.Rider:
+			o.Rider, o.AssignedAt = u.Rider, time.Now().UnixMilli()
 		}
 	}
 }

@@ -28,9 +28,10 @@ type subscription struct {
 	topic   topic
 
 	mu        sync.Mutex
-	view      view         // nil until it starts
-	missed    []wire.Order // changes that came before then
-	unknown   []string     // orders to look up; the first is being read
+	view      view          // nil until it starts
+	missed    []wire.Order  // changes that came before then
+	estimate  wire.Estimate // the latest
+	unknown   []string      // orders to look up; the first is being read
 	cancelled bool
 }
 
@@ -44,7 +45,7 @@ func (sub *subscription) start(snapshot []wire.Order) {
 	for _, o := range sub.missed {
 		if i := slices.IndexFunc(snapshot, func(s wire.Order) bool { return s.ID == o.ID }); i < 0 {
 			sub.lookUp(o.ID)
-		} else if o.Version > snapshot[i].Version {
+		} else if o.Version > snapshot[i].Version || o.Version == snapshot[i].Version && o.NearAt > snapshot[i].NearAt {
 			snapshot[i] = o
 		}
 	}
@@ -70,6 +71,7 @@ func (sub *subscription) show(orders ...wire.Order) {
 	if !sub.cancelled && !sub.view.show(orders...) {
 		sub.cancelLocked()
 	}
+	sub.showEstimate()
 }
 
 // lookUp shows an order as the database has it. A change to one that an inbox does not hold may be an old one, come

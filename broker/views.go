@@ -11,17 +11,22 @@ import (
 // An orderView shows an order's states, and its rider's positions for as long as they have it.
 type orderView struct {
 	sub      *subscription
-	version  int64
-	follower *follower // nil while nobody carries the order
-	shownTo  int64     // the ts of the last position shown, of any rider
+	order    wire.Order // as last shown
+	nearAt   int64      // of the last arrival shown
+	follower *follower  // nil while nobody carries the order
+	shownTo  int64      // the ts of the last position shown, of any rider
 }
 
 func (v *orderView) show(orders ...wire.Order) bool {
 	o := orders[0]
-	if o.Version <= v.version {
+	if o.Version <= v.order.Version {
+		v.arrive(o)
 		return true
 	}
-	v.version = o.Version
+	if v.order.Version == 0 {
+		v.nearAt = o.NearAt // the snapshot says so, and it is no news
+	}
+	v.order = o
 	// Positions stop before the state that ends them is sent, and start after the one that begins them.
 	if v.follower != nil && v.follower.rider != o.Carrier() {
 		v.stop()
@@ -30,6 +35,7 @@ func (v *orderView) show(orders ...wire.Order) bool {
 		return false
 	}
 	v.sub.publishState(o)
+	v.arrive(o)
 	if v.follower == nil && o.Carrier() != "" {
 		v.follower = follow(v.sub, o.Carrier(), max(v.shownTo, o.ShownFrom()))
 	}

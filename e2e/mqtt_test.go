@@ -3,11 +3,13 @@ package e2e
 import (
 	"bufio"
 	enc "encoding/binary"
+	"encoding/json"
 	"errors"
 	"io"
 	"net"
 	"os"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 )
@@ -222,8 +224,10 @@ func (c *client) parse(p packet) update {
 		size, n := enc.Uvarint(payload)
 		payload = payload[n+int(size):]
 	}
-	u := decode[update](c.t, payload)
-	u.Topic = string(p.body[2:end])
+	u := update{Topic: string(p.body[2:end])}
+	if !strings.HasPrefix(u.Topic, "map/") { // which is not JSON
+		must(c.t, json.Unmarshal(payload, &u))
+	}
 	return u
 }
 

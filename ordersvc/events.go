@@ -85,7 +85,7 @@ func record(ctx context.Context, tx database.Tx, who auth.Identity, e Event, at 
 // A Step is one move in an order's timeline.
 type Step struct {
 	ID      string     `json:"id,omitempty" doc:"The event's id."`
-	Type    string     `json:"type" doc:"import, or the event's type."`
+	Type    string     `json:"type" doc:"import, near_pickup, near_dropoff, or the event's type."`
 	At      int64      `json:"at"`
 	Role    auth.Role  `json:"role"`
 	By      string     `json:"by"`
@@ -101,7 +101,7 @@ func (s *Service) Timeline(ctx context.Context, id string) ([]Step, error) {
 		err = row.Scan(&step.ID, &step.Type, &step.At, &step.Role, &step.By, database.JSON{Of: &o})
 		step.Version, step.State, step.Rider = o.Version, o.State, o.Rider
 		return step, err
-	}, `SELECT id, type, at, role, actor, answer FROM events WHERE order_id = $1 AND refusal = '' ORDER BY version`, id)
+	}, `SELECT id, type, at, role, actor, answer FROM events WHERE order_id = $1 AND refusal = '' ORDER BY version, role = 'tracker'`, id)
 	if err == nil && len(steps) == 0 {
 		err = errNoOrder
 	}

@@ -34,6 +34,10 @@ func (s *Service) Import(ctx context.Context, who auth.Identity, id string, in I
 	if asked.Rider != "" {
 		asked.AssignedAt = now
 	}
+	promised, keep, err := s.promise(ctx, asked)
+	if err != nil {
+		return o, false, err
+	}
 	err = s.write(ctx, orderSubject(id), func(tx database.Tx) (err error) {
 		if o, err = getOrder(ctx, tx, id); err != nil {
 			return err
@@ -41,7 +45,10 @@ func (s *Service) Import(ctx context.Context, who auth.Identity, id string, in I
 		if o.Version > 0 {
 			return checkRepeat(ctx, tx, o, asked)
 		}
-		o, created = asked, true
+		o, created = promised, true
+		if err := keep(tx); err != nil {
+			return err
+		}
 		if err := saveOrder(ctx, tx, wire.Change{Event: "import", At: now, Order: &o}, ""); err != nil {
 			return err
 		}
@@ -54,6 +61,7 @@ func (s *Service) Import(ctx context.Context, who auth.Identity, id string, in I
 func checkRepeat(ctx context.Context, tx database.Tx, o, asked wire.Order) error {
 	var first wire.Order
 	err := tx.QueryRowContext(ctx, `SELECT answer FROM events WHERE order_id = $1 AND type = 'import'`, o.ID).Scan(database.JSON{Of: &first})
+	first.PromisedAt, first.ETA = 0, 0
 	if asked.PlacedAt, asked.AssignedAt = first.PlacedAt, first.AssignedAt; err != nil || asked == first {
 		return err
 	}

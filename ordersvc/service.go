@@ -29,6 +29,7 @@ type Service struct {
 	lookups lookups
 	// Announce must be set before the service is used.
 	Announce Announcer
+	Promise  Promiser // may be nil
 }
 
 // New makes the service.
@@ -58,6 +59,7 @@ func (s *Service) write(ctx context.Context, about subject, change func(database
 // saveOrder writes an order, raises the version of its rider and of the one it had before, and posts the change.
 func saveOrder(ctx context.Context, tx database.Tx, change wire.Change, riderBefore string) error {
 	o := change.Order
+	o.DropOutdated()
 	if err := putOrder(ctx, tx, *o); err != nil {
 		return err
 	}

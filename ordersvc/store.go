@@ -10,17 +10,20 @@ import (
 	"tiffin/internal/wire"
 )
 
-const orderColumns = `id, state, version, customer, restaurant, rider, pickup_lat, pickup_lon, dropoff_lat, dropoff_lon, ready_at, assigned_at, placed_at`
+const orderColumns = `id, state, version, customer, restaurant, rider, pickup_lat, pickup_lon, dropoff_lat, dropoff_lon, ready_at, assigned_at, placed_at,
+	promised_at, eta, near, near_at`
 
 func orderFields(o *wire.Order) []any {
 	return []any{
 		&o.ID, &o.State, &o.Version, &o.Customer, &o.Restaurant, &o.Rider,
 		&o.Pickup.Lat, &o.Pickup.Lon, &o.Dropoff.Lat, &o.Dropoff.Lon, &o.ReadyAt, &o.AssignedAt, &o.PlacedAt,
+		&o.PromisedAt, &o.ETA, &o.Near, &o.NearAt,
 	}
 }
 
 func scanOrder(row database.Row) (o wire.Order, err error) {
 	err = row.Scan(orderFields(&o)...)
+	o.DropOutdated()
 	return o, err
 }
 
@@ -35,8 +38,8 @@ func getOrder(ctx context.Context, q database.Querier, id string) (wire.Order, e
 
 func putOrder(ctx context.Context, tx database.Tx, o wire.Order) error {
 	_, err := tx.ExecContext(ctx, `INSERT INTO orders (`+orderColumns+`, is_open)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14)
-		ON CONFLICT (id) DO UPDATE SET state = $2, version = $3, rider = $6, assigned_at = $12, is_open = $14`,
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18)
+		ON CONFLICT (id) DO UPDATE SET state = $2, version = $3, rider = $6, assigned_at = $12, is_open = $18`,
 		append(orderFields(&o), o.State.Open())...)
 	return err
 }

@@ -33,6 +33,7 @@ type API struct {
 	Mux    *http.ServeMux
 	Audit  Auditor // must be set before an agent calls
 	huma   huma.API
+	links  auth.Links
 	tokens auth.Tokens
 }
 
@@ -47,7 +48,7 @@ func New(tokens auth.Tokens) *API {
 	for _, named := range []reflect.Type{reflect.TypeFor[wire.Verdict](), reflect.TypeFor[wire.Reason]()} {
 		config.Components.Schemas.RegisterTypeAlias(named, reflect.TypeFor[string]())
 	}
-	a := &API{Mux: http.NewServeMux(), tokens: tokens}
+	a := &API{Mux: http.NewServeMux(), tokens: tokens, links: auth.Links{Secret: tokens.Secret}}
 	a.huma = humago.New(a.Mux, config)
 	a.Mux.HandleFunc("/", a.noRoute)
 	description := sync.OnceValues(a.huma.OpenAPI().MarshalJSON)
@@ -133,6 +134,11 @@ func (a *API) admit(ctx huma.Context, roles []auth.Role) (auth.Identity, *Proble
 	}
 	who, err := auth.Identity{}, errors.New("send a token as Authorization: Bearer TOKEN")
 	if scheme, token, _ := strings.Cut(ctx.Header("Authorization"), " "); strings.EqualFold(scheme, "Bearer") {
+		if slices.Contains(roles, auth.Link) {
+			if holder, ok := a.links.Open(token); ok {
+				return holder, nil
+			}
+		}
 		who, err = a.tokens.Verify(ctx.Context(), strings.TrimSpace(token))
 	}
 	switch {

@@ -31,6 +31,10 @@ type Order struct {
 	PlacedAt   int64  `json:"placed_at,omitempty" doc:"When it was placed, or imported."`
 	ReadyAt    int64  `json:"ready_at,omitempty" doc:"When the food is expected to be ready."`
 	AssignedAt int64  `json:"assigned_at,omitempty" doc:"When the rider got the order."`
+	PromisedAt int64  `json:"promised_at,omitempty" doc:"Fixed when it is placed. Nine orders in ten arrive by then."`
+	ETA        int64  `json:"eta,omitempty" doc:"When it is now expected at the door. Changes without a new version."`
+	Near       End    `json:"near,omitempty" enum:"pickup,dropoff" doc:"Where the rider has arrived. Changes without a new version."`
+	NearAt     int64  `json:"near_at,omitempty"`
 	TrackURL   string `json:"track_url,omitempty" doc:"Opens the order with no login. Not shown to the rider or the restaurant."`
 }
 

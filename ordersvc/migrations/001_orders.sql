@@ -23,8 +23,13 @@ CREATE TABLE orders (
     ready_at    BIGINT NOT NULL,
     assigned_at BIGINT NOT NULL,
     placed_at   BIGINT NOT NULL,
+    promised_at BIGINT NOT NULL,
+    eta         BIGINT NOT NULL, -- this and the next two change without a new version
+    near        TEXT NOT NULL,
+    near_at     BIGINT NOT NULL,
     is_open     BOOLEAN NOT NULL
 );
+CREATE INDEX orders_cooking ON orders (pickup_lat, pickup_lon) WHERE state = 'ACCEPTED';
 CREATE INDEX orders_in_any_case ON orders (lower(id));
 CREATE INDEX open_orders_by_rider ON orders (rider) WHERE is_open;
 CREATE INDEX open_orders_by_restaurant ON orders (restaurant) WHERE is_open;

@@ -1,0 +1,48 @@
+package broker
+
+import (
+	"slices"
+
+	"tiffin/internal/wire"
+)
+
+// Estimated shows new ETAs to their orders' subscribers.
+func (b *Broker) Estimated(estimates []wire.Estimate) {
+	for _, e := range estimates {
+		b.hub.mu.Lock()
+		subs := slices.Clone(b.hub.subscriptions[topic{orderTopic, e.Order}])
+		b.hub.mu.Unlock()
+		for _, sub := range subs {
+			sub.mu.Lock()
+			sub.estimate = e
+			sub.showEstimate()
+			sub.mu.Unlock()
+		}
+	}
+}
+
+// showEstimate sends the latest estimate once the state that it was made for has been shown. A later state has its own.
+func (sub *subscription) showEstimate() {
+	v, started := sub.view.(*orderView)
+	if e := sub.estimate; started && !sub.cancelled && e.Version == v.order.Version && e.ETA != v.order.ETA {
+		v.order.ETA = e.ETA
+		sub.publishJSON(struct {
+			Type string `json:"type"`
+			ETA  int64  `json:"eta"`
+		}{"eta", e.ETA})
+	}
+}
+
+// arrive tells of an arrival once, whichever change brings the news of it, unless the order has moved on since.
+func (v *orderView) arrive(news wire.Order) {
+	o := v.order
+	o.Near, o.NearAt = news.Near, news.NearAt
+	if o.DropOutdated(); o.NearAt > v.nearAt {
+		v.nearAt = o.NearAt
+		v.sub.publishJSON(struct {
+			Type string   `json:"type"`
+			Near wire.End `json:"near"`
+			At   int64    `json:"at"`
+		}{"arrival", o.Near, o.NearAt})
+	}
+}

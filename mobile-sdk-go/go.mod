@@ -2,4 +2,10 @@ module tiffin/mobile-sdk-go
 
 go 1.26.0
 
-require google.golang.org/protobuf v1.36.12
+require (
+	github.com/coder/websocket v1.8.15
+	github.com/eclipse/paho.golang v0.24.0
+	github.com/gofrs/flock v0.13.2
+	golang.org/x/sys v0.50.0
+	google.golang.org/protobuf v1.36.12
+)

@@ -1,0 +1,68 @@
+package outbox
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"hash/crc32"
+	"slices"
+)
+
+// A record is one change to the outbox. Exactly one field is set.
+type record struct {
+	Fix       *Fix      `json:"fix,omitempty"`
+	Tap       *Tap      `json:"tap,omitempty"`
+	FixesDone *[2]int64 `json:"fixes_done,omitempty"` // the first and last Seq
+	TapDone   int64     `json:"tap_done,omitempty"`
+	Settle    *int64    `json:"settle,omitempty"`
+}
+
+func (o *Outbox) apply(r record) {
+	switch {
+	case r.Fix != nil && r.Fix.Seq > o.seq:
+		o.fixes, o.seq = append(o.fixes, *r.Fix), r.Fix.Seq
+	case r.Tap != nil && r.Tap.Seq > o.seq:
+		o.taps, o.seq = append(o.taps, *r.Tap), r.Tap.Seq
+	case r.FixesDone != nil:
+		from := o.after(r.FixesDone[0] - 1)
+		if o.fixes = slices.Delete(o.fixes, from, max(from, o.after(r.FixesDone[1]))); len(o.fixes) == 0 {
+			o.fixes = nil // a backlog's memory is given back
+		}
+	case r.TapDone != 0:
+		o.taps = slices.DeleteFunc(o.taps, func(t Tap) bool { return t.Seq == r.TapDone })
+	case r.Settle != nil:
+		for i := range o.fixes {
+			o.fixes[i].settle(*r.Settle)
+		}
+		for i := range o.taps {
+			o.taps[i].settle(*r.Settle)
+		}
+	}
+}
+
+// records yields the fewest records that make the outbox as it is.
+func (o *Outbox) records(yield func(record) bool) {
+	for fixes, taps := o.fixes, o.taps; len(fixes)+len(taps) > 0; {
+		var r record
+		if len(taps) == 0 || len(fixes) > 0 && fixes[0].Seq < taps[0].Seq {
+			r.Fix, fixes = &fixes[0], fixes[1:]
+		} else {
+			r.Tap, taps = &taps[0], taps[1:]
+		}
+		if !yield(r) {
+			return
+		}
+	}
+}
+
+// line is a newline, a CRC-32 in hex, a space and JSON. The newline comes first, so that it ends whatever a torn write left.
+func (r record) line() []byte {
+	text, _ := json.Marshal(r) // only integers and strings
+	return fmt.Appendf(nil, "\n%08x %s", crc32.ChecksumIEEE(text), text)
+}
+
+func parse(line []byte) (r record, ok bool) {
+	sum, text, _ := bytes.Cut(bytes.TrimRight(line, "\n\x00"), []byte{' '}) // a power cut can leave zeros after it
+	ok = string(sum) == fmt.Sprintf("%08x", crc32.ChecksumIEEE(text)) && json.Unmarshal(text, &r) == nil
+	return r, ok
+}

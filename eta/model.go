@@ -1,0 +1,76 @@
+package eta
+
+import "math"
+
+// A Model is what has been learned: by how much each kitchen, area and hour differs from the usual. An empty one gives
+// the defaults.
+type Model map[string]Weight
+
+// A Weight is one such difference.
+type Weight struct {
+	Mean  float64
+	Doubt float64 // its variance
+}
+
+// A part is one stretch of an order's time: its usual value, plus a weight times x for each term.
+type part struct {
+	usual float64
+	noise float64 // how far orders differ for reasons that no term names
+	terms []term
+}
+
+type term struct {
+	key    string
+	x      float64
+	spread float64 // how far from 0 the weight may be, before anything is known
+}
+
+// settled is the least share of its first doubt that a weight keeps, so that it still follows a kitchen that changes.
+const settled = 0.01
+
+func (m Model) weight(t term) Weight {
+	if w, known := m[t.key]; known {
+		return w
+	}
+	return Weight{Doubt: t.spread * t.spread}
+}
+
+func (m Model) predict(p part) float64 {
+	value := p.usual
+	for _, t := range p.terms {
+		value += m[t.key].Mean * t.x
+	}
+	return value
+}
+
+// learn shares the surprise among a part's weights by how doubtful each is (a Kalman filter without covariances), so a
+// new kitchen takes the blame for its own orders, and starts from what all kitchens have taught.
+func (m Model) learn(p part, seen float64) {
+	variance := p.noise * p.noise
+	for _, t := range p.terms {
+		variance += m.weight(t).Doubt * t.x * t.x
+	}
+	limit := 3 * math.Sqrt(variance) // an order that somebody forgot to close teaches little
+	surprise := min(max(seen-m.predict(p), -limit), limit)
+	for _, t := range p.terms {
+		w := m.weight(t)
+		gain := w.Doubt * t.x / variance
+		m[t.key] = Weight{w.Mean + gain*surprise, max(w.Doubt*(1-gain*t.x), settled*t.spread*t.spread)}
+	}
+}
+
+// kept is the share of orders that should arrive within their promise.
+const kept = 0.9
+
+// learnQuantile moves a part towards the value that the share kept of what it sees lies below. It compares with the
+// value of now, not with the promise of half an hour ago, which with thousands of orders under way would swing.
+func (m Model) learnQuantile(p part, seen float64) {
+	direction := kept - 1
+	if seen > m.predict(p) {
+		direction = kept
+	}
+	for _, t := range p.terms {
+		w := m.weight(t)
+		m[t.key] = Weight{w.Mean + direction*math.Sqrt(w.Doubt), max(w.Doubt*0.98, settled*t.spread*t.spread)}
+	}
+}

@@ -54,6 +54,13 @@ func TestBenchMeasuresAServerAndCleansUp(t *testing.T) {
 	}
 }
 
+func TestAMoveCostsAMapAtMostTwentyBytes(t *testing.T) {
+	t.Parallel()
+	bench := startBench(serve(t), secret, "--riders", "100", "--rate", "50", "--duration", "12s", "--maps", "2")
+	bench.exits(0)
+	bench.printed(`Each of 2 maps was sent ([1-9]|1\d)\.\d bytes a fix`)
+}
+
 func TestBenchReportsAndCleansUpWhenInterrupted(t *testing.T) {
 	t.Parallel()
 	n := serve(t)

@@ -27,6 +27,7 @@ type benchCmd struct {
 	Identity  identityFlags   `group:"Server" embed:""`
 
 	Riders   int           `group:"Load" default:"100" help:"Riders. Each has one order and one watcher."`
+	Maps     int           `group:"Load" placeholder:"N" help:"Live maps to keep open at --http, each with every rider in view."`
 	Rate     int           `group:"Load" placeholder:"N" help:"Fixes a second, from all riders together (default: one for each rider)."`
 	Duration time.Duration `group:"Load" default:"10s" help:"How long to send for."`
 	QoS      byte          `group:"Load" name:"qos" default:"1" help:"The riders' QoS: 0, 1 or 2."`
@@ -42,6 +43,8 @@ func (c *benchCmd) Validate() error {
 		return errors.New("--riders must be from 1 to 1000000")
 	case c.Rate < 0 || c.Rate > c.Riders*bench.MaxPerRider:
 		return fmt.Errorf("--rate must be from 1 to %d, which is %d for each of --riders", c.Riders*bench.MaxPerRider, bench.MaxPerRider)
+	case c.Maps < 0 || c.Maps > 10_000:
+		return errors.New("--maps must be from 0 to 10000")
 	case c.Duration <= 0:
 		return errors.New("--duration must be above 0")
 	case c.QoS > 2:
@@ -64,7 +67,7 @@ func (c *benchCmd) Run(ctx context.Context) error {
 	}
 	err = bench.Run(ctx, bench.Config{
 		Client: client.New(c.api(), tokens, c.Duration+12*time.Hour, secure), MQTT: c.MQTT, WatchMQTT: cmp.Or(c.WatchMQTT, c.MQTT),
-		Riders: c.Riders, Rate: cmp.Or(c.Rate, c.Riders), Duration: c.Duration, QoS: c.QoS, Progress: os.Stderr, Report: os.Stdout,
+		Riders: c.Riders, Maps: c.Maps, Rate: cmp.Or(c.Rate, c.Riders), Duration: c.Duration, QoS: c.QoS, Progress: os.Stderr, Report: os.Stdout,
 	})
 	if errors.Is(err, client.ErrToken) {
 		return fmt.Errorf("%w\nit was signed with %s, which must be the server's secret; --issuer and --audience must be the server's too", err, source)

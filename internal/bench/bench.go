@@ -28,6 +28,7 @@ type Config struct {
 	Client          *client.Client
 	MQTT, WatchMQTT client.Endpoint // for riders, and for watchers
 	Riders          int
+	Maps            int // open on the node that serves the API
 	Rate            int // fixes a second, from all riders together
 	Duration        time.Duration
 	QoS             byte
@@ -40,9 +41,11 @@ type run struct {
 	Config
 	name    string // starts every id
 	pairs   []pair
+	viewers []*client.Viewer
 	start   time.Time
 	readers sync.WaitGroup
 
+	mapBytes              atomic.Int64
 	due, sent, lost       atomic.Int64
 	delivered, acked, lag latency.Histogram
 	complaint, firstLoss  atomic.Pointer[string]
@@ -56,6 +59,9 @@ func Run(ctx context.Context, config Config) error {
 	}
 	fmt.Fprintf(r.Progress, "%s: %d riders on %s, %[2]d watchers on %[4]s\n", r.name, r.Riders, r.MQTT, r.WatchMQTT)
 	err := r.setUp(ctx)
+	if err == nil {
+		err = r.openMaps(ctx)
+	}
 	if err == nil {
 		err = r.report(r.load(ctx))
 	}

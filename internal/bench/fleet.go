@@ -84,6 +84,9 @@ func (r *run) cleanUp(ctx context.Context) error {
 		}
 		return nil
 	})
+	for _, viewer := range r.viewers {
+		viewer.Close()
+	}
 	r.readers.Wait()
 	err := r.each(ctx, "cleaning up", func(_ int, p *pair) error {
 		if p.order.ID == "" {

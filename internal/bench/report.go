@@ -38,6 +38,9 @@ func (r *run) report(took time.Duration) error {
 	if err := table.Flush(); err != nil {
 		return err
 	}
+	if r.Maps > 0 {
+		fmt.Fprintf(r.Report, "Each of %d maps was sent %.1f bytes a fix, riders' ids included.\n", r.Maps, float64(r.mapBytes.Load())/float64(r.Maps)/float64(r.sent.Load()))
+	}
 	r.warn()
 	switch {
 	case r.delivered.Count() == 0:

@@ -1,6 +1,7 @@
 package client
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 
@@ -23,20 +24,31 @@ type Update struct {
 
 // Watch connects as the order's customer, and subscribes.
 func (c *Client) Watch(ctx context.Context, e Endpoint, o wire.Order) (*Watcher, error) {
-	m, err := c.connect(ctx, e, auth.Customer, o.Customer)
+	m, err := c.subscribe(ctx, e, auth.Customer, o.Customer, "orders/"+o.ID)
 	if err != nil {
 		return nil, err
 	}
-	topic := "orders/" + o.ID
-	suback, err := ask[*packets.Suback](ctx, m, &packets.Subscribe{PacketID: 1, Subscriptions: []packets.SubOptions{{Topic: topic}}})
-	if err == nil && (len(suback.Reasons) != 1 || suback.Reasons[0] != packets.SubackGrantedQoS0) {
+	return &Watcher{m}, nil
+}
+
+func (c *Client) subscribe(ctx context.Context, e Endpoint, role auth.Role, id string, topics ...string) (*conn, error) {
+	m, err := c.connect(ctx, e, role, id)
+	if err != nil {
+		return nil, err
+	}
+	subscribe := &packets.Subscribe{PacketID: 1}
+	for _, topic := range topics {
+		subscribe.Subscriptions = append(subscribe.Subscriptions, packets.SubOptions{Topic: topic})
+	}
+	suback, err := ask[*packets.Suback](ctx, m, subscribe)
+	if err == nil && !bytes.Equal(suback.Reasons, make([]byte, len(topics))) { // 0 is granted
 		err = fmt.Errorf("refused with code %#x; is the API at %s part of the same deployment?", suback.Reasons, c.api)
 	}
 	if err != nil {
 		m.Close()
-		return nil, fmt.Errorf("subscribing to %s at %s: %w", topic, e, err)
+		return nil, fmt.Errorf("subscribing to %s at %s: %w", topics[0], e, err)
 	}
-	return &Watcher{m}, nil
+	return m, nil
 }
 
 // Next waits for the next update.

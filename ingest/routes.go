@@ -2,7 +2,6 @@ package ingest
 
 import (
 	"context"
-	"math"
 	"net/http"
 	"time"
 
@@ -10,7 +9,7 @@ import (
 
 	"tiffin/internal/api"
 	"tiffin/internal/auth"
-	"tiffin/internal/live"
+	"tiffin/internal/roads"
 	"tiffin/internal/wire"
 )
 
@@ -20,7 +19,7 @@ const (
 )
 
 // Serve adds the routes that take fixes, search for riders and explain them.
-func (s *Service) Serve(a *api.API) {
+func (s *Service) Serve(a *api.API, router *roads.Router) {
 	fix := api.Schema[wire.Fix](a)
 	api.Route(a, huma.Operation{
 		OperationID: "post-fixes", Method: http.MethodPost, Path: "/v1/riders/{id}/fixes", Summary: "Send a fix, or an array of them",
@@ -33,7 +32,7 @@ func (s *Service) Serve(a *api.API) {
 	}, []auth.Role{auth.Rider, auth.Service}, s.postFixes)
 	api.Route(a, huma.Operation{
 		OperationID: "find-riders", Method: http.MethodGet, Path: "/v1/riders", Summary: "The nearest fresh riders",
-	}, api.Staff, s.findRiders)
+	}, api.Staff, search{s.index, router}.findRiders)
 	api.Route(a, huma.Operation{
 		OperationID: "diagnose-rider", Method: http.MethodGet, Path: "/v1/riders/{id}/diagnosis", Summary: "Why can't I see this rider?",
 	}, api.Staff, s.getDiagnosis)
@@ -84,30 +83,6 @@ func (s *Service) postFixes(ctx context.Context, who auth.Identity, in *fixesInp
 		}
 	}
 	return nil, api.Unavailable("the fixes could not be stored")
-}
-
-type searchInput struct {
-	Lat    float64 `query:"lat" required:"true" minimum:"-90" maximum:"90"`
-	Lon    float64 `query:"lon" required:"true" minimum:"-180" maximum:"180"`
-	Radius float64 `query:"radius_m" default:"5000" minimum:"0" maximum:"20100000"`
-	Limit  int     `query:"limit" default:"20" minimum:"1" maximum:"10000"`
-	Status string  `query:"status" default:"free" enum:"free,on_shift"`
-}
-
-// Found are the riders that a search found, nearest first.
-type Found struct {
-	Riders []live.Nearby `json:"riders" nullable:"false"`
-}
-
-func (s *Service) findRiders(ctx context.Context, _ auth.Identity, in *searchInput) (*api.Answer[Found], error) {
-	if math.IsNaN(in.Lat + in.Lon + in.Radius) { // NaN passes every minimum and maximum
-		return nil, api.Fail(http.StatusUnprocessableEntity, "lat, lon and radius_m must be numbers")
-	}
-	riders, err := s.index.Nearest(ctx, live.Query{
-		Place: wire.Place{Lat: in.Lat, Lon: in.Lon}, Radius: in.Radius, Limit: in.Limit,
-		OnlyFree: in.Status == "free", Now: time.Now().UnixMilli(),
-	})
-	return &api.Answer[Found]{Body: Found{riders}}, err
 }
 
 func (s *Service) getDiagnosis(ctx context.Context, _ auth.Identity, in *api.Path) (*api.Answer[Diagnosis], error) {

@@ -23,6 +23,7 @@ import (
 	"tiffin/internal/certs"
 	"tiffin/internal/history"
 	"tiffin/internal/lease"
+	"tiffin/internal/roads"
 	"tiffin/internal/socket"
 	"tiffin/internal/wire"
 )
@@ -37,6 +38,7 @@ type node struct {
 	routes    *api.API
 	fixes     *ingest.Service
 	broker    *broker.Broker
+	roads     *roads.Router           // set before any other feature is added
 	hearers   []func(wire.Change)     // each is told of every change, and must not block
 	jobs      []func(context.Context) // each runs from when all is wired until the node stops
 	http      *http.Server
@@ -120,7 +122,7 @@ func (n *node) start(ctx context.Context, c *serveCmd) (err error) {
 	n.work(ctx, past)
 
 	s.orders.Serve(routes, s.index, n.links)
-	fixes.Serve(routes)
+	fixes.Serve(routes, n.roads)
 	history.Serve(routes, past)
 	erasers := []history.Eraser{past.Erase, fixes.Forget}
 	if s.sqlite != nil {

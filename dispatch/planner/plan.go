@@ -1,56 +1,58 @@
 package planner
 
-import (
-	"fmt"
-	"slices"
-	"time"
-)
+import "slices"
 
-// Plan gives each order, in turn, to the rider who can pick it up soonest.
+// Plan plans a whole region at once. It seeks the routes with the lowest total score, and returns each rider's next trip.
 func Plan(s Snapshot, travel Travel, p Params) Result {
-	var result Result
-	from := make([]Point, len(s.Riders))
-	for i, r := range s.Riders {
-		from[i] = r.At
+	r := newRound(s, travel, p)
+	r.measureDeliveries()
+	for _, j := range r.open {
+		j.alone = r.pack(&bag{jobs: []*job{j}})
 	}
-	taken := make([]bool, len(s.Riders))
-	for _, o := range s.Orders {
-		best, possible := -1, false
-		var trip Trip
-		for i, ride := range travel.Table(from, []Point{o.Pickup}) {
-			r, approach := s.Riders[i], ride+p.PickupService/2
-			pickup := later(later(s.Now, r.Free).Add(approach), o.Ready)
-			if slices.Contains(s.Refused, Pair{o.ID, r.ID}) || !r.ShiftEnd.IsZero() && pickup.After(r.ShiftEnd) {
-				continue
-			}
-			possible = true
-			if !taken[i] && len(r.Holds) == 0 && (best < 0 || pickup.Before(trip.Pickup)) {
-				best, trip = i, Trip{Rider: r.ID, SetOff: pickup.Add(-approach), Pickup: pickup}
-			}
-		}
-		if !possible {
-			result.Stranded = append(result.Stranded, o.ID)
-		}
-		if best >= 0 {
-			ride := travel.Table([]Point{o.Pickup}, []Point{o.Dropoff})[0]
-			trip.Stops = []Stop{{Order: o.ID, Dropoff: trip.Pickup.Add(ride + (p.PickupService+p.DropoffService)/2)}}
-			trip.Due = !trip.SetOff.After(s.Now.Add(p.Lead))
-			taken[best], result.Trips = true, append(result.Trips, trip)
+	for _, d := range r.riders {
+		for _, b := range d.base {
+			r.pack(b)
 		}
 	}
-	result.explain = func(t Trip) Explanation {
-		wait := t.Pickup.Sub(s.Now).Minutes()
-		return Explanation{
-			Why:        fmt.Sprintf("%s can pick up soonest.", t.Rider),
-			Candidates: []Candidate{{Rider: t.Rider, Score: wait, Parts: []Part{{"wait", wait}}, Chosen: true}},
+	r.shortlist()
+	r.forecast(s.Demand)
+	for _, d := range r.riders {
+		r.give(d, d.base)
+	}
+	r.search()
+
+	result := Result{Moves: r.moves(), explain: r.explainer()}
+	for _, d := range r.riders {
+		if len(d.route) > 0 && !d.route[0].settled {
+			result.Trips = append(result.Trips, r.trip(d))
+		}
+	}
+	for _, j := range r.open {
+		if j.rider == nil && !slices.ContainsFunc(r.candidates(j), func(d *rider) bool {
+			route, _ := r.with(d, d.base, j, never)
+			return route != nil
+		}) {
+			result.Stranded = append(result.Stranded, j.ID)
 		}
 	}
 	return result
 }
 
-func later(a, b time.Time) time.Time {
-	if a.After(b) {
-		return a
+// trip is the first of a rider's route.
+func (r *round) trip(d *rider) Trip {
+	b := d.route[0]
+	approach := d.approach(b.counter) + r.pickupHalf
+	setOff := max(d.free, b.ready-approach)
+	trip := Trip{Rider: d.ID, SetOff: r.time(setOff), Pickup: r.time(setOff + approach), Due: setOff <= r.lead}
+	if d.base != nil { // the rider must hear of more orders before leaving with those held
+		trip.Due = max(d.free, d.base[0].ready-approach) <= r.lead
 	}
-	return b
+	clock := setOff + approach + r.pickupHalf
+	var previous *job
+	for _, j := range b.jobs {
+		clock += b.counter.leg(previous, j) + r.dropoffHalf
+		trip.Stops = append(trip.Stops, Stop{Order: j.ID, Dropoff: r.time(clock), Held: j.held})
+		clock, previous = clock+r.dropoffHalf, j
+	}
+	return trip
 }

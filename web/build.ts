@@ -1,21 +1,62 @@
-// Builds dist, which the binary embeds.
-import { rmSync } from "node:fs";
+// Builds dist, which the binary embeds. The same source and lock file give the same bytes, wherever they are checked out.
+import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
+import lock from "./package-lock.json" with { type: "json" };
 
-rmSync("dist", { recursive: true, force: true });
-await build({
+const pages = ["map", "track"];
+const root = fileURLToPath(new URL(".", import.meta.url));
+process.chdir(root);
+
+const { metafile, outputFiles } = await build({
+  absWorkingDir: root,
+  preserveSymlinks: true, // a chunk's name depends on its modules' paths, and a link's target lies anywhere
   entryPoints: [
-    { in: "src/map/map.html", out: "map" },
-    { in: "src/map/main.tsx", out: "map" },
-    { in: "src/track/track.html", out: "track" },
-    { in: "src/track/main.tsx", out: "track" },
+    ...pages.map((page) => ({ in: `src/${page}/main.tsx`, out: page })),
     { in: "maplibre-gl/dist/maplibre-gl-worker.mjs", out: "worker" },
   ],
   outdir: "dist",
-  loader: { ".html": "copy" },
+  chunkNames: "chunk-[hash]", // web.go lets browsers keep these for ever
   bundle: true,
   splitting: true,
   format: "esm",
-  target: "es2022",
+  target: ["es2022", "chrome100", "firefox115", "safari16"],
   minify: true,
+  legalComments: "none",
+  banner: { js: "/*! Licences: licences.txt */" },
+  metafile: true,
+  write: false,
 });
+
+/** Names a page's chunks in its head, which saves the browser a round trip to learn of them. */
+function withPreloads(page: string): string {
+  const links = (metafile.outputs[`dist/${page}.js`]?.imports ?? [])
+    .filter(({ kind }) => kind === "import-statement")
+    .map(({ path }) => `  <link rel="modulepreload" href="${path.replace("dist/", "assets/")}" />\n  `);
+  return readFileSync(`src/${page}/${page}.html`, "utf8").replace("</head>", `${links.join("")}</head>`);
+}
+
+/** MapLibre and MQTT.js come with their dependencies inside them, so the lock file says more than the bundler can. */
+function licences(): string {
+  const shipped = Object.entries(lock.packages).filter(([path, entry]) => path && !("dev" in entry) && !/types/.test(path));
+  const notices = shipped.map(([path]) => {
+    const { name, version, license, author } = JSON.parse(readFileSync(`${path}/package.json`, "utf8"));
+    const files = readdirSync(path).filter((file) => /^(licen[cs]e|notice)/i.test(file));
+    const texts = files.sort().map((file) => readFileSync(`${path}/${file}`, "utf8"));
+    // A package with no licence file has its licence at the foot of its README, or only names it.
+    const readme = readdirSync(path).find((file) => /^readme/i.test(file));
+    const foot = readme && readFileSync(`${path}/${readme}`, "utf8").match(/^Copyright[\s\S]*/m)?.[0];
+    const text = texts.join("\n") || foot || `By ${author?.name ?? author ?? "its authors"}.`;
+    return `${"=".repeat(80)}\n${name} ${version} (${license})\n\n${text.replaceAll("\r", "").trim()}\n`;
+  });
+  return ["The pages are built with these libraries.\n", ...notices].join("\n");
+}
+
+mkdirSync("dist", { recursive: true });
+for (const file of readdirSync("dist")) if (file !== ".keep") rmSync(`dist/${file}`);
+for (const { path, contents } of outputFiles) {
+  // A page's style sheet already holds the styles of the chunks that it loads later.
+  if (!/chunk-\w+\.css$/.test(path)) writeFileSync(path, contents);
+}
+for (const page of pages) writeFileSync(`dist/${page}.html`, withPreloads(page));
+writeFileSync("dist/licences.txt", licences());

@@ -1,4 +1,4 @@
-import mqtt, { type MqttClient } from "mqtt";
+import mqtt, { type IClientOptions, type MqttClient } from "mqtt";
 
 /** "refused" is final: the token or link is bad, or has expired. */
 export type Status = "connecting" | "live" | "refused";
@@ -12,7 +12,7 @@ export function now(): number {
 }
 
 /** Connects to the server that the page came from, and stays connected and subscribed until it is refused or ended. */
-export function connect(password: string, onStatus: (status: Status) => void): MqttClient {
+export function connect(password: string, onStatus: (status: Status) => void, options?: IClientOptions): MqttClient {
   const url = new URL("mqtt", location.href.replace(/^http/, "ws"));
   const client = mqtt.connect(url.href, {
     protocolVersion: 5,
@@ -23,9 +23,10 @@ export function connect(password: string, onStatus: (status: Status) => void): M
     reconnectPeriod: 1000 + Math.random() * 2000,
     reconnectOnConnackError: true,
     timerVariant: "native", // the default starts a worker from a blob, which the security policy forbids
+    ...options,
   });
   client.on("connect", (connack) => {
-    clockError = Number(connack.properties?.userProperties?.time) - Date.now();
+    clockError = Number(connack.properties?.userProperties?.time) - Date.now() || 0;
     onStatus("live");
   });
   client.on("close", () => client.disconnecting || onStatus("connecting"));

@@ -14,6 +14,9 @@ export interface Fix extends Place {
 
 export type State = "PLACED" | "PAID" | "ACCEPTED" | "READY" | "PICKED_UP" | "DELIVERED" | "REJECTED" | "CANCELLED";
 
+/** The two places of an order, by the names of their fields. */
+export type Stop = "pickup" | "dropoff";
+
 /** Through a tracking link, an order that has ended has only its id, state and version. */
 export interface Order {
   id: string;
@@ -28,10 +31,17 @@ export interface Order {
   ready_at?: number;
   assigned_at?: number;
   eta?: number;
+  promised_at?: number;
+  near?: Stop;
   track_url?: string;
 }
 
-export type OrderMessage = ({ type: "state" } & Order) | ({ type: "position" } & Fix);
+/** A newer server may send other types, which a page must ignore. */
+export type OrderMessage =
+  | ({ type: "state" } & Order)
+  | ({ type: "position" } & Fix)
+  | { type: "eta"; eta: number }
+  | { type: "arrival"; near: Stop; at: number };
 
 /** A position is fresh while it is younger than this many milliseconds. */
 export const freshFor = 30_000;

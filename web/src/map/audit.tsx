@@ -1,0 +1,89 @@
+// The audit trail: what agents did, and whose history they looked at.
+import type { ComponentChildren } from "preact";
+import { useState } from "preact/hooks";
+import { useGet, v1 } from "./api";
+import { clock } from "./format";
+import { OrderLink, Panel, Pending, RiderLink } from "./parts";
+import { go, href, useView } from "./view";
+
+interface Act {
+  at: number;
+  agent: string;
+  action: string;
+  rider?: string;
+  order?: string;
+  status?: number;
+  request: { from?: number; to?: number; format?: string; body?: { type?: string; rider?: string } };
+}
+
+const page = 50;
+const longest = 10_000;
+
+export function AuditPanel() {
+  const { audit } = useView();
+  const agent = audit?.startsWith("agent/") ? audit.slice("agent/".length) : "";
+  return (
+    <Panel kind="Support" title="Audit trail">
+      <p class="soft">Each action by an agent, and each look at a rider’s history.</p>
+      <form
+        class="inline"
+        onSubmit={(event) => {
+          event.preventDefault();
+          const id = String(new FormData(event.currentTarget).get("agent")).trim();
+          go({ audit: id ? `agent/${id}` : "all" });
+        }}
+      >
+        <input key={agent} class="field" name="agent" aria-label="Agent’s id" placeholder="Every agent" defaultValue={agent} />
+        <button type="submit" class="button">
+          Filter
+        </button>
+      </form>
+      <Acts key={agent} agent={agent} />
+    </Panel>
+  );
+}
+
+export function Acts({ agent = "", rider = "", order = "" }: { agent?: string; rider?: string; order?: string }) {
+  const [limit, setLimit] = useState(page);
+  const [shown, setShown] = useState<Act[]>();
+  const trail = useGet<{ entries: Act[] }>(v1`/audit?agent=${agent}&rider=${rider}&order=${order}&limit=${limit}`, { every: 5000 });
+  const acts = trail.data?.entries ?? shown;
+  const more = () => {
+    setShown(acts);
+    setLimit(Math.min(limit * 4, longest));
+  };
+  return (
+    <>
+      <Pending of={{ ...trail, data: acts }} />
+      {acts?.length === 0 && <p class="soft small">Nothing has been recorded.</p>}
+      <ol class="log" aria-label="Audit trail">
+        {acts?.map((act, i) => (
+          <li key={i}>
+            <p>
+              <b>{act.agent}</b> {describe(act)} {!act.status && <span class="badge warn">Outcome unknown</span>}
+              {!!act.status && act.status >= 400 && <span class="badge bad">Refused</span>}
+            </p>
+            <time>{clock(act.at)}</time>
+          </li>
+        ))}
+      </ol>
+      {acts?.length === limit && limit < longest && (
+        <button type="button" class="button" onClick={more}>
+          Show older
+        </button>
+      )}
+    </>
+  );
+}
+
+function describe({ action, rider, order, request: { from, to, format, body } }: Act): ComponentChildren {
+  const subject = order ? <OrderLink id={order} /> : rider && <RiderLink id={rider} />;
+  if (action === "get-history") {
+    const history = <a href={href({ rider, tab: "history", from: String(from), to: String(to) })}>{rider}’s history</a>;
+    return format === "jsonl" ? ["looked at ", history] : ["exported ", history, ` as ${format?.toUpperCase()}`];
+  }
+  if (body?.type === "assign") return ["assigned ", subject, " to ", <RiderLink key="rider" id={body.rider ?? ""} />];
+  if (body?.type === "unassign") return ["took the rider off ", subject];
+  if (body?.type === "cancel") return ["cancelled ", subject];
+  return [`called ${body?.type ?? action}`, subject && " on ", subject];
+}

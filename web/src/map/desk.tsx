@@ -1,0 +1,79 @@
+// The page of an agent who is signed in.
+import { useEffect, useMemo, useState } from "preact/hooks";
+import { useGet } from "./api";
+import { type Attention, Queue } from "./attention";
+import { AuditPanel } from "./audit";
+import { ToolsContext } from "./context";
+import { Icon, Logo } from "./icons";
+import { Link } from "./link";
+import { MapView } from "./mapview";
+import { OrderPanel } from "./order/panel";
+import { IconButton } from "./parts";
+import { RiderPanel } from "./rider/panel";
+import { Roster } from "./roster";
+import { Search } from "./search";
+import { nameIn, signOut } from "./session";
+import type { Stage } from "./stage";
+import { useStore } from "./store";
+import { href, useView } from "./view";
+
+export function Desk({ token }: { token: string }) {
+  const link = useMemo(() => new Link(token), [token]);
+  useEffect(() => () => link.end(), [link]);
+  const status = useStore(link.status);
+  const [stage, setStage] = useState<Stage>();
+  const [changes, setChanges] = useState(0);
+  const [tall, setTall] = useState(false);
+  const view = useView();
+  const attention = useGet<Attention>("v1/attention", { every: 3000, after: changes });
+
+  useEffect(() => {
+    if (attention.problem?.status === 403) signOut("That token is not an agent’s. The live map needs the role agent or service.");
+    else if (status === "refused") signOut("The token was refused. It has expired, or is for another server.");
+  }, [status, attention.problem]);
+
+  const panel =
+    (view.order && <OrderPanel key={view.order} id={view.order} attention={attention.data} onChange={() => setChanges((n) => n + 1)} />) ||
+    (view.rider && <RiderPanel key={view.rider} id={view.rider} />) ||
+    (view.audit && <AuditPanel />);
+
+  return (
+    <ToolsContext.Provider value={useMemo(() => ({ link, stage }), [link, stage])}>
+      <div class={`desk ${panel ? "with-panel" : ""} ${tall ? "tall" : ""}`}>
+        <header class="bar">
+          <h1>
+            <Logo />
+            <span class="wide">
+              Tiffin <span class="soft">Live map</span>
+            </span>
+          </h1>
+          <Search />
+          <div class="account">
+            <span class={`badge wide ${status === "live" ? "good" : "warn"}`}>
+              <span class="pulse" />
+              {status === "live" ? "Live" : "Connecting"}
+            </span>
+            <a class="button quiet" href={href({ audit: "all" })} title="Audit trail">
+              <Icon name="audit" />
+              <span class="wide">Audit trail</span>
+            </a>
+            <span class="who wide">
+              <Icon name="rider" />
+              <span class="clipped">{nameIn(token)}</span>
+            </span>
+            <IconButton icon="leave" label="Sign out" onClick={() => signOut()} />
+          </div>
+        </header>
+        <main>
+          <button type="button" class="handle" aria-label="Enlarge the sheet" aria-pressed={tall} onClick={() => setTall(!tall)} />
+          <div class="side">
+            <Queue attention={attention} />
+            {stage && <Roster inView={stage.overlay.inView} />}
+          </div>
+          {panel}
+          <MapView onStage={setStage} />
+        </main>
+      </div>
+    </ToolsContext.Provider>
+  );
+}

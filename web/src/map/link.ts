@@ -1,0 +1,33 @@
+// The page's one MQTT connection, shared by the map and the panels.
+import type { MqttClient } from "mqtt";
+import { connect, type Status } from "../shared/connection";
+import { Store } from "./store";
+
+export class Link {
+  readonly status = new Store<Status>("connecting");
+  #client: MqttClient;
+  #hearers = new Map<string, (payload: Uint8Array) => void>();
+
+  constructor(token: string) {
+    this.#client = connect(token, (status) => this.status.set(status));
+    // What is wanted changes while the server is away, so each connection subscribes to what is wanted then.
+    this.#client.options.resubscribe = false;
+    this.#client.on("connect", () => this.#hearers.size && this.#client.subscribe([...this.#hearers.keys()]));
+    this.#client.on("message", (topic, payload) => this.#hearers.get(topic)?.(payload));
+  }
+
+  /** Hears a topic, across reconnections, until the returned function is called. */
+  subscribe(topic: string, hear: (payload: Uint8Array) => void): () => void {
+    this.#hearers.set(topic, hear);
+    if (this.#client.connected) this.#client.subscribe(topic);
+    return () => {
+      if (this.#hearers.get(topic) !== hear) return;
+      this.#hearers.delete(topic);
+      if (this.#client.connected && !this.#client.disconnecting) this.#client.unsubscribe(topic);
+    };
+  }
+
+  end(): void {
+    this.#client.end(true);
+  }
+}

@@ -1,0 +1,114 @@
+import { useEffect } from "preact/hooks";
+import { type Fix, freshFor, isOpen, type Order } from "../../shared/wire";
+import { useGet, v1 } from "../api";
+import { type Attention, listNames, lists } from "../attention";
+import { Acts } from "../audit";
+import { ago, clock, distance, duration } from "../format";
+import { Icon } from "../icons";
+import { Fact, Failure, Mark, Panel, Pending, RiderLink, Section, StateBadge, useNow } from "../parts";
+import { Pin, Trail, useEmphasis, useFrame } from "../scene";
+import { Actions } from "./actions";
+import { useOrder, useRoute } from "./live";
+import { type Step, Timeline } from "./timeline";
+
+export function OrderPanel({ id, attention, onChange }: { id: string; attention?: Attention; onChange: () => void }) {
+  const { order, problem, positions, update } = useOrder(id);
+  const timeline = useGet<{ events: Step[] }>(order && v1`/orders/${id}/events`, { after: order?.version });
+  const route = useRoute(timeline.data?.events, order?.rider, positions);
+  const carrier = order && isOpen(order) ? order.rider : undefined;
+  const position = carrier ? positions.at(-1) : undefined;
+  const ridden = route.traces?.reduce((sum, trace) => sum + trace.metres, 0);
+
+  useEffect(onChange, [order?.version]);
+  useEmphasis({ rider: carrier, alone: !!order?.rider });
+  const places = [order?.pickup, order?.dropoff, position, ...(route.traces?.flatMap((trace) => trace.fixes) ?? [])];
+  useFrame(route.traces || route.problem ? places.filter((place) => !!place) : undefined, !position);
+
+  if (!order) {
+    return (
+      <Panel kind="Order" title={id}>
+        {problem?.status === 404 ? <p class="notice">No order has this id.</p> : <Pending of={{ problem }} />}
+      </Panel>
+    );
+  }
+  return (
+    <Panel kind="Order" title={id} badge={<StateBadge state={order.state} />}>
+      {listNames.map((name) => {
+        const listed = attention?.[name].orders.find((each) => each.id === id);
+        return (
+          listed && (
+            <p key={name} class={`notice with-icon ${lists[name].tone}`}>
+              <Icon name="alert" />
+              <span>
+                <b>{lists[name].name}.</b> {listed.why}
+              </span>
+            </p>
+          )
+        );
+      })}
+      <Facts order={order} position={position} ridden={ridden} />
+      <Actions order={order} position={position} onMoved={update} />
+      <Section title="Timeline">
+        <Pending of={timeline} />
+        {timeline.data && <Timeline steps={timeline.data.events} />}
+        <Failure problem={route.problem} />
+      </Section>
+      <Section title="Audit trail">
+        <Acts key={order.version} order={id} />
+      </Section>
+      {route.traces && <Trail traces={route.traces} />}
+      {order.pickup && (
+        <Pin at={order.pickup} kind="pickup">
+          <Icon name="shop" />
+        </Pin>
+      )}
+      {order.dropoff && (
+        <Pin at={order.dropoff} kind="dropoff">
+          <Icon name="home" />
+        </Pin>
+      )}
+    </Panel>
+  );
+}
+
+function Facts({ order, position, ridden }: { order: Order & { promised_at?: number }; position?: Fix; ridden?: number }) {
+  const time = useNow();
+  const open = isOpen(order);
+  const { eta, promised_at: promised, ready_at: ready, rider } = order;
+  const behind = open && promised ? Math.max(eta ?? 0, time) - promised : 0;
+  return (
+    <>
+      {open && eta && (
+        <p class="eta">
+          <b>{eta - time < 60_000 ? "Arriving now" : `Arrives in ${duration(eta - time)}`}</b>
+          <span class="soft">at {clock(eta)}</span>
+        </p>
+      )}
+      <dl class="facts">
+        <Fact name="Rider">
+          {rider ? <RiderLink id={rider} /> : open && <span class="soft">None yet</span>}
+          {rider && open && (
+            <span class="soft aside">
+              <Mark look={position && time - position.ts < freshFor ? "busy" : "stale"} />
+              {position ? `seen ${ago(position.ts)}` : "no position"}
+            </span>
+          )}
+        </Fact>
+        <Fact name="Restaurant">{order.restaurant}</Fact>
+        <Fact name="Customer">{order.customer}</Fact>
+        <Fact name="Food due">{ready && clock(ready)}</Fact>
+        <Fact name="Promised by">
+          {promised && [
+            clock(promised),
+            behind >= 60_000 && (
+              <span key="behind" class="badge bad">
+                {duration(behind)} behind
+              </span>
+            ),
+          ]}
+        </Fact>
+        <Fact name={open ? "Route so far" : "Route"}>{ridden && distance(ridden)}</Fact>
+      </dl>
+    </>
+  );
+}

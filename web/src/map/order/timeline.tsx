@@ -1,0 +1,47 @@
+import type { ComponentChildren } from "preact";
+import type { Order } from "../../shared/wire";
+import { clock, states } from "../format";
+import { RiderLink } from "../parts";
+
+export interface Step extends Order {
+  type: string;
+  at: number;
+  role: string;
+  by: string;
+}
+
+const moves: Record<string, string> = {
+  import: "Order received",
+  accept: "Accepted",
+  reject: "Rejected",
+  ready: "Food ready",
+  pickup: "Picked up",
+  deliver: "Delivered",
+  unassign: "Rider taken off",
+  cancel: "Cancelled",
+};
+
+function describe({ type, rider, state }: Step, before?: Step): ComponentChildren {
+  const link = rider && <RiderLink id={rider} />;
+  if (type === "assign") return [before?.rider ? "Reassigned to " : "Assigned to ", link];
+  if (type === "import" && rider) return ["Order received, for ", link];
+  return moves[type] ?? states[state][0];
+}
+
+export function Timeline({ steps }: { steps: Step[] }) {
+  return (
+    <ol class="timeline" aria-label="Timeline">
+      {steps.map((step, i) => (
+        <li key={step.version} class={i === steps.length - 1 ? states[step.state][1] || "brand" : ""}>
+          <div>
+            <p>{describe(step, steps[i - 1])}</p>
+            <p class="soft small">
+              by {step.by} ({step.role})
+            </p>
+          </div>
+          <time>{clock(step.at, true)}</time>
+        </li>
+      ))}
+    </ol>
+  );
+}

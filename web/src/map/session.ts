@@ -1,0 +1,62 @@
+// Who is signed in. The token is kept in this browser, and never stays in the address bar.
+import { Store, useStore } from "./store";
+
+interface Session {
+  token?: string;
+  /** Why the last token was dropped. */
+  refusal?: string;
+}
+
+const key = "tiffin.token";
+const session = new Store<Session>({ token: storage()?.getItem(key) ?? undefined });
+
+export const useSession = (): Session => useStore(session);
+export const currentToken = (): string | undefined => session.value.token;
+
+/** Takes a token, or text around one: a sign-in link, or an Authorization header. */
+export function signIn(text: string): void {
+  const token = text.match(/eyJ[\w-]+\.[\w-]+\.[\w-]+/)?.[0];
+  if (!token) {
+    session.set({ ...session.value, refusal: "That is not a token. A token is three groups of letters and digits, with dots between." });
+    return;
+  }
+  storage()?.setItem(key, token);
+  session.set({ token });
+}
+
+export function signOut(refusal?: string): void {
+  storage()?.removeItem(key);
+  session.set({ refusal });
+}
+
+/** Whom the token names. Only the server can tell whether that is true. */
+export function nameIn(token: string): string {
+  try {
+    const claims = atob(token.split(".")[1]?.replaceAll("-", "+").replaceAll("_", "/") ?? "");
+    return String(JSON.parse(new TextDecoder().decode(Uint8Array.from(claims, (c) => c.charCodeAt(0)))).sub ?? "");
+  } catch {
+    return "";
+  }
+}
+
+/** A browser that blocks storage keeps the session until the tab is closed. */
+function storage(): Storage | undefined {
+  try {
+    return localStorage;
+  } catch {
+    return undefined;
+  }
+}
+
+function takeTokenFromAddress(): void {
+  const params = new URLSearchParams(location.hash.slice(1));
+  const token = params.get("token");
+  if (token === null) return;
+  params.delete("token");
+  history.replaceState(null, "", params.size ? `#${params}` : location.pathname);
+  signIn(token);
+}
+
+takeTokenFromAddress();
+addEventListener("hashchange", takeTokenFromAddress);
+addEventListener("storage", (change) => change.key === key && session.set({ token: change.newValue ?? undefined }));

@@ -46,7 +46,9 @@ export function AuditPanel() {
 export function Acts({ agent = "", rider = "", order = "" }: { agent?: string; rider?: string; order?: string }) {
   const [limit, setLimit] = useState(page);
   const [shown, setShown] = useState<Act[]>();
-  const trail = useGet<{ entries: Act[] }>(v1`/audit?agent=${agent}&rider=${rider}&order=${order}&limit=${limit}`, { every: 5000 });
+  const trail = useGet<{ entries: Act[] }>(v1`/audit?agent=${agent}&rider=${rider}&order=${order}&limit=${limit}`, {
+    every: 5000,
+  });
   const acts = trail.data?.entries ?? shown;
   const more = () => {
     setShown(acts);

@@ -33,7 +33,9 @@ export function Desk({ token }: { token: string }) {
   }, [status, attention.problem]);
 
   const panel =
-    (view.order && <OrderPanel key={view.order} id={view.order} attention={attention.data} onChange={() => setChanges((n) => n + 1)} />) ||
+    (view.order && (
+      <OrderPanel key={view.order} id={view.order} attention={attention.data} onChange={() => setChanges((n) => n + 1)} />
+    )) ||
     (view.rider && <RiderPanel key={view.rider} id={view.rider} />) ||
     (view.audit && <AuditPanel />);
 
@@ -65,7 +67,13 @@ export function Desk({ token }: { token: string }) {
           </div>
         </header>
         <main>
-          <button type="button" class="handle" aria-label="Enlarge the sheet" aria-pressed={tall} onClick={() => setTall(!tall)} />
+          <button
+            type="button"
+            class="handle"
+            aria-label="Enlarge the sheet"
+            aria-pressed={tall}
+            onClick={() => setTall(!tall)}
+          />
           <div class="side">
             <Queue attention={attention} />
             {stage && <Roster inView={stage.overlay.inView} />}

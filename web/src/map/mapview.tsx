@@ -39,7 +39,11 @@ export function MapView({ onStage }: { onStage: (stage: Stage) => void }) {
         </>
       )}
       <div class="banner" role="status">
-        {failed ? <p class="notice bad">This browser can’t draw the map, which needs WebGL. Search and the lists still work.</p> : <Outage />}
+        {failed ? (
+          <p class="notice bad">This browser can’t draw the map, which needs WebGL. Search and the lists still work.</p>
+        ) : (
+          <Outage />
+        )}
       </div>
     </div>
   );

@@ -44,7 +44,9 @@ export function Roster({ inView }: { inView: Store<Rider[]> }) {
             <a class="row" href={href({ rider: id })} aria-current={id === view.rider}>
               <Mark look={look} />
               <span class="clipped">{id}</span>
-              <span class="soft small">{look === "stale" ? `Silent for ${duration(now() - ts)}` : look === "busy" ? "Busy" : "Free"}</span>
+              <span class="soft small">
+                {look === "stale" ? `Silent for ${duration(now() - ts)}` : look === "busy" ? "Busy" : "Free"}
+              </span>
             </a>
           </li>
         ))}

@@ -73,7 +73,7 @@ export function Trail({ traces }: { traces: Trace[] }) {
   }, [map]);
   useEffect(() => {
     const point = ({ lon, lat }: Place) => [lon, lat];
-    const feature = (kind: string, geometry: GeoJSON.Geometry) => ({ type: "Feature" as const, properties: { kind }, geometry });
+    const feature = <G,>(kind: string, geometry: G) => ({ type: "Feature" as const, properties: { kind }, geometry });
     const lines = (all: Place[][]) => ({ type: "MultiLineString" as const, coordinates: all.map((line) => line.map(point)) });
     map?.getSource<GeoJSONSource>(source)?.setData({
       type: "FeatureCollection",

@@ -19,7 +19,9 @@ async function find(text: string, signal: AbortSignal) {
     ...riders.map(({ id, on_shift, free }) => ({
       id,
       kind: "rider",
-      badge: <span class={`badge ${free ? "good" : on_shift ? "brand" : ""}`}>{free ? "Free" : on_shift ? "Busy" : "Off shift"}</span>,
+      badge: (
+        <span class={`badge ${free ? "good" : on_shift ? "brand" : ""}`}>{free ? "Free" : on_shift ? "Busy" : "Off shift"}</span>
+      ),
     })),
   ].sort((a, b) => a.id.length - b.id.length);
 }
@@ -88,7 +90,7 @@ export function Search() {
         onFocus={() => setFocused(true)}
         onBlur={() => setFocused(false)}
       />
-      <kbd aria-hidden="true">/</kbd>
+      <kbd>/</kbd>
       <div class="matches" id="matches" role="listbox" aria-label="Matches" tabIndex={-1} hidden={!listed}>
         {found?.map((match, i) => (
           <div
@@ -113,7 +115,9 @@ export function Search() {
       </div>
       <div role="status">
         {focused && (problem || found?.length === 0) && (
-          <p class="matches soft small">{problem?.message ?? "Nothing has that id. An order that has ended needs its whole id."}</p>
+          <p class="matches soft small">
+            {problem?.message ?? "Nothing has that id. An order that has ended needs its whole id."}
+          </p>
         )}
       </div>
     </search>

@@ -17,7 +17,10 @@ export const currentToken = (): string | undefined => session.value.token;
 export function signIn(text: string): void {
   const token = text.match(/eyJ[\w-]+\.[\w-]+\.[\w-]+/)?.[0];
   if (!token) {
-    session.set({ ...session.value, refusal: "That is not a token. A token is three groups of letters and digits, with dots between." });
+    session.set({
+      ...session.value,
+      refusal: "That is not a token. A token is three groups of letters and digits, with dots between.",
+    });
     return;
   }
   storage()?.setItem(key, token);

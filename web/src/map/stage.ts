@@ -91,7 +91,8 @@ export class Stage {
     const { x, y } = this.map.project(place);
     const { left, top, right, bottom } = this.#padding();
     const { clientWidth, clientHeight } = this.map.getContainer();
-    if (this.#steered || this.map.isMoving() || (x > left && y > top && x < clientWidth - right && y < clientHeight - bottom)) return;
+    if (this.#steered || this.map.isMoving() || (x > left && y > top && x < clientWidth - right && y < clientHeight - bottom))
+      return;
     this.map.easeTo({ center: place, offset: [(left - right) / 2, 0] });
   }
 
@@ -99,7 +100,9 @@ export class Stage {
   async frameFleet(insist = false): Promise<void> {
     const { lat, lng } = this.map.getCenter();
     const view = visited.value;
-    const { riders } = await get<{ riders: Nearby[] }>(v1`/riders?lat=${lat}&lon=${lng}&radius_m=20100000&status=on_shift&limit=2000`);
+    const { riders } = await get<{ riders: Nearby[] }>(
+      v1`/riders?lat=${lat}&lon=${lng}&radius_m=20100000&status=on_shift&limit=2000`,
+    );
     if (view !== visited.value) return;
     if (insist) this.#steered = false;
     this.frame(riders.slice(0, Math.ceil(riders.length * 0.98)).map((rider) => rider.position));

@@ -79,7 +79,12 @@ export class Brush {
   }
 
   #write(text: string, x: number, y: number, size: number, colour: string): void {
-    Object.assign(this.pen, { font: `600 ${size}px ${this.#family}`, fillStyle: colour, textAlign: "center", textBaseline: "middle" });
+    Object.assign(this.pen, {
+      font: `600 ${size}px ${this.#family}`,
+      fillStyle: colour,
+      textAlign: "center",
+      textBaseline: "middle",
+    });
     this.pen.fillText(text, x, y);
   }
 

@@ -14,7 +14,9 @@ function topicsOf(camera: Camera, zoom = Math.min(Math.max(Math.floor(camera.zoo
     const cell = (at: number) => Math.min(Math.max(Math.floor(at * 2 ** zoom), 0), 2 ** zoom - 1);
     return Array.from({ length: cell(start + pixels / camera.scale) - cell(start) + 1 }, (_, i) => cell(start) + i);
   };
-  const topics = span(camera.left, camera.width).flatMap((x) => span(camera.top, camera.height).map((y) => `map/${zoom}/${x}/${y}`));
+  const topics = span(camera.left, camera.width).flatMap((x) =>
+    span(camera.top, camera.height).map((y) => `map/${zoom}/${x}/${y}`),
+  );
   return topics.length > mostCells ? topicsOf(camera, zoom - 1) : topics;
 }
 

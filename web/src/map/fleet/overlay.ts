@@ -120,7 +120,8 @@ export class Overlay {
         const y = (rider.yAt(time) - top) * scale;
         if (rider.arrives > time) fastest = Math.max(fastest, Math.abs(rider.vx) + Math.abs(rider.vy));
         if (emphasis === "halo") brush.halo(rider.look, x, y);
-        if (headings && rider.arrives + latest > time && rider.look !== "stale") brush.heading(rider.look, x, y, rider.vx, rider.vy, radius);
+        if (headings && rider.arrives + latest > time && rider.look !== "stale")
+          brush.heading(rider.look, x, y, rider.vx, rider.vy, radius);
         mark(rider.look, x, y);
         if (tags) brush.tag(rider.id, x, y - radius * 1.9, !!emphasis);
       }

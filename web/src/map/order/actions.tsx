@@ -45,7 +45,13 @@ export function Actions({ order, position, onMoved }: { order: Order; position?:
       {link && <Copy label="Copy tracking link" text={() => new URL(link, location.href).href} />}
       {asking?.to === "assign" && <Assign order={order} position={position} move={move} onClose={close} />}
       {asking?.to === "cancel" && (
-        <Confirm title={`Cancel order ${order.id}?`} yes="Cancel the order" no="Keep it" action={() => move({ type: "cancel" })} onClose={close}>
+        <Confirm
+          title={`Cancel order ${order.id}?`}
+          yes="Cancel the order"
+          no="Keep it"
+          action={() => move({ type: "cancel" })}
+          onClose={close}
+        >
           {order.state === "PICKED_UP" && `${order.rider} already has the food. `}
           The customer’s tracking page will say so at once. This can’t be undone.
         </Confirm>
@@ -59,7 +65,9 @@ function Assign({ order, position, move, onClose }: { order: Order; position?: F
   const handover = order.state === "PICKED_UP" && position;
   const [near] = useState(handover || order.pickup);
   // Not refreshed: the rows must not move under the pointer.
-  const nearby = useGet<{ riders: Nearby[] }>(near && v1`/riders?lat=${near.lat}&lon=${near.lon}&radius_m=15000&limit=5&status=free`);
+  const nearby = useGet<{ riders: Nearby[] }>(
+    near && v1`/riders?lat=${near.lat}&lon=${near.lon}&radius_m=15000&limit=5&status=free`,
+  );
   const [chosen, setChosen] = useState("");
   const [typed, setTyped] = useState("");
   const rider = typed.trim() || chosen;
@@ -103,7 +111,13 @@ function Assign({ order, position, move, onClose }: { order: Order; position?: F
         </fieldset>
         <label class="labelled">
           Or another rider’s id
-          <input class="field" autocomplete="off" autocapitalize="off" value={typed} onInput={(event) => setTyped(event.currentTarget.value)} />
+          <input
+            class="field"
+            autocomplete="off"
+            autocapitalize="off"
+            value={typed}
+            onInput={(event) => setTyped(event.currentTarget.value)}
+          />
         </label>
         <Failure problem={problem} />
         <footer>

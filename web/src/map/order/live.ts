@@ -20,12 +20,15 @@ export function useOrder(id: string) {
       if (last.order && order.version < last.order.version) return last;
       return { order, positions: order.rider === last.order?.rider ? last.positions : [] };
     });
+  const amend = (news: Partial<Order>) => setLive((last) => ({ ...last, order: last.order && { ...last.order, ...news } }));
   useEffect(() => {
     if (!first.data) return;
     return link.subscribe(`orders/${id}`, (payload) => {
       const message: OrderMessage = JSON.parse(text.decode(payload));
       if (message.type === "state") update(message);
-      else setLive((last) => ({ ...last, positions: [...last.positions, message] }));
+      else if (message.type === "position") setLive((last) => ({ ...last, positions: [...last.positions, message] }));
+      else if (message.type === "eta") amend({ eta: message.eta });
+      else if (message.type === "arrival") amend({ near: message.near });
     });
   }, [first.data]);
   return { order: live.order ?? first.data, problem: first.problem, positions: live.positions, update };
@@ -56,7 +59,8 @@ export function useRoute(steps: Step[] | undefined, rider: string | undefined, p
   const legs = useMemo(() => steps && legsOf(steps), [steps]);
   const { data, problem } = useLoad(
     legs && JSON.stringify(legs.map((leg) => [leg.rider, leg.from])),
-    (signal) => Promise.all((legs ?? []).map((leg) => readHistory(leg.rider, leg.from, leg.to ?? Math.ceil(now() + 120_000), signal))),
+    (signal) =>
+      Promise.all((legs ?? []).map((leg) => readHistory(leg.rider, leg.from, leg.to ?? Math.ceil(now() + 120_000), signal))),
     { after: online ? outages : outages - 1 },
   );
   const traces = useMemo<Trace[] | undefined>(
@@ -64,7 +68,9 @@ export function useRoute(steps: Step[] | undefined, rider: string | undefined, p
       data?.map((entries, i) => {
         const leg = legs?.[i];
         const since = Math.max(entries.at(-1)?.ts ?? 0, leg?.from ?? 0);
-        return traceOf(i === data.length - 1 && leg?.rider === rider ? [...entries, ...positions.filter((fix) => fix.ts > since)] : entries);
+        return traceOf(
+          i === data.length - 1 && leg?.rider === rider ? [...entries, ...positions.filter((fix) => fix.ts > since)] : entries,
+        );
       }),
     [data, positions],
   );

@@ -13,7 +13,7 @@ import { type Step, Timeline } from "./timeline";
 
 export function OrderPanel({ id, attention, onChange }: { id: string; attention?: Attention; onChange: () => void }) {
   const { order, problem, positions, update } = useOrder(id);
-  const timeline = useGet<{ events: Step[] }>(order && v1`/orders/${id}/events`, { after: order?.version });
+  const timeline = useGet<{ events: Step[] }>(order && v1`/orders/${id}/events`, { after: `${order?.version} ${order?.near}` });
   const route = useRoute(timeline.data?.events, order?.rider, positions);
   const carrier = order && isOpen(order) ? order.rider : undefined;
   const position = carrier ? positions.at(-1) : undefined;
@@ -71,7 +71,7 @@ export function OrderPanel({ id, attention, onChange }: { id: string; attention?
   );
 }
 
-function Facts({ order, position, ridden }: { order: Order & { promised_at?: number }; position?: Fix; ridden?: number }) {
+function Facts({ order, position, ridden }: { order: Order; position?: Fix; ridden?: number }) {
   const time = useNow();
   const open = isOpen(order);
   const { eta, promised_at: promised, ready_at: ready, rider } = order;

@@ -15,7 +15,9 @@ const moves: Record<string, string> = {
   accept: "Accepted",
   reject: "Rejected",
   ready: "Food ready",
+  near_pickup: "Rider reached the restaurant",
   pickup: "Picked up",
+  near_dropoff: "Rider reached the door",
   deliver: "Delivered",
   unassign: "Rider taken off",
   cancel: "Cancelled",
@@ -32,12 +34,10 @@ export function Timeline({ steps }: { steps: Step[] }) {
   return (
     <ol class="timeline" aria-label="Timeline">
       {steps.map((step, i) => (
-        <li key={step.version} class={i === steps.length - 1 ? states[step.state][1] || "brand" : ""}>
+        <li key={step.version + step.type} class={i === steps.length - 1 ? states[step.state][1] || "brand" : ""}>
           <div>
             <p>{describe(step, steps[i - 1])}</p>
-            <p class="soft small">
-              by {step.by} ({step.role})
-            </p>
+            <p class="soft small">{step.role === "tracker" ? "from their position" : `by ${step.by} (${step.role})`}</p>
           </div>
           <time>{clock(step.at, true)}</time>
         </li>

@@ -49,7 +49,12 @@ export function History({ id }: { id: string }) {
     <>
       <fieldset class="segments" aria-label="The last">
         {Object.entries(presets).map(([label, length]) => (
-          <button key={label} type="button" aria-pressed={to - from === length} onClick={() => show(Math.ceil(now()) - length, Math.ceil(now()))}>
+          <button
+            key={label}
+            type="button"
+            aria-pressed={to - from === length}
+            onClick={() => show(Math.ceil(now()) - length, Math.ceil(now()))}
+          >
             {label}
           </button>
         ))}
@@ -77,13 +82,23 @@ export function History({ id }: { id: string }) {
           </button>
         </form>
       </details>
-      {tooLong ? <p class="notice warn">The map shows up to {mostDays} days at once. A longer range can be exported.</p> : <Pending of={history} />}
+      {tooLong ? (
+        <p class="notice warn">The map shows up to {mostDays} days at once. A longer range can be exported.</p>
+      ) : (
+        <Pending of={history} />
+      )}
       {history.data?.length === 0 && <p class="notice">The rider has no fixes in this range.</p>}
       {!!history.data?.length && <Playback key={`${from} ${to}`} entries={history.data} />}
       <Section title="Export this range">
         <div class="actions">
           {Object.entries(formats).map(([format, label]) => (
-            <button key={format} type="button" class="button" aria-busy={saving.busy} onClick={() => saving.run(() => save(format))}>
+            <button
+              key={format}
+              type="button"
+              class="button"
+              aria-busy={saving.busy}
+              onClick={() => saving.run(() => save(format))}
+            >
               <Icon name="download" />
               {label}
             </button>

@@ -49,7 +49,11 @@ export function Playback({ entries }: { entries: Entry[] }) {
   const [last, next] = trace.fixes.slice(sound, sound + 2);
   const inGap = last && next && next.ts - last.ts > longestSilence && time > entry.ts;
   const suspect = entry.verdict === "suspect" && !inGap;
-  const says = inGap ? `No fixes for ${duration(next.ts - last.ts)}` : suspect ? `Suspect. ${inWords(entry.reason)}` : reading(entry);
+  const says = inGap
+    ? `No fixes for ${duration(next.ts - last.ts)}`
+    : suspect
+      ? `Suspect. ${inWords(entry.reason)}`
+      : reading(entry);
   const onKeyDown = (event: KeyboardEvent) => {
     const step = { ArrowRight: 1, ArrowUp: 1, ArrowLeft: -1, ArrowDown: -1 }[event.key];
     if (!step) return;

@@ -45,7 +45,11 @@ export function Present({ id, rider }: { id: string; rider?: RiderStatus }) {
       <dl class="facts">
         <Fact name="Shift">{d.on_shift ? "On shift" : "Off shift"}</Fact>
         <Fact name="Orders">
-          {rider?.orders.length ? rider.orders.map((order) => <OrderLink key={order} id={order} />) : <span class="soft">None</span>}
+          {rider?.orders.length ? (
+            rider.orders.map((order) => <OrderLink key={order} id={order} />)
+          ) : (
+            <span class="soft">None</span>
+          )}
         </Fact>
         <Fact name="Position">
           {position && [

@@ -80,7 +80,8 @@ func (v *tripView) show(orders ...wire.Order) bool {
 		v.sub.publishJSON(struct {
 			Type   string       `json:"type"`
 			Orders []wire.Order `json:"orders"`
-		}{"trip", carried})
+			Stops  []wire.Stop  `json:"stops"`
+		}{"trip", carried, wire.Stops(carried)})
 	}
 	if b, rider := v.sub.session.broker, v.sub.topic.id; v.pacer == nil {
 		v.pacer = b.Ingest.Loaded(rider).Pace(carried, v.sub) // the snapshot loaded it

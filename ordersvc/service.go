@@ -23,7 +23,7 @@ type Announcer func(context.Context, []wire.Change) error
 
 // Service is the order service. Any number of nodes may run it on one database.
 //
-// Lock order: an order, then its riders by id.
+// Lock order: orders by id, then riders by id.
 type Service struct {
 	db      *database.DB
 	lookups lookups
@@ -44,16 +44,29 @@ func riderSubject(id string) subject { return subject("rider " + id) }
 // write runs a transaction with its subject locked, and returns once every change to the subject is visible. If it
 // fails after the commit, the same call sent again changes nothing more, and finishes the announcing.
 func (s *Service) write(ctx context.Context, about subject, change func(database.Tx) error) error {
+	return s.writeAll(ctx, []subject{about}, change)
+}
+
+func (s *Service) writeAll(ctx context.Context, subjects []subject, change func(database.Tx) error) error {
 	err := s.db.Write(ctx, func(tx database.Tx) error {
-		if err := tx.Lock(ctx, string(about)); err != nil {
+		if err := lock(ctx, tx, subjects); err != nil {
 			return err
 		}
 		return change(tx)
 	})
-	if err != nil {
-		return err
+	for i := 0; err == nil && i < len(subjects); i++ {
+		err = s.announce(ctx, subjects[i])
 	}
-	return s.announce(ctx, about)
+	return err
+}
+
+func lock(ctx context.Context, tx database.Tx, subjects []subject) error {
+	for _, about := range slices.Compact(slices.Sorted(slices.Values(subjects))) {
+		if err := tx.Lock(ctx, string(about)); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // saveOrder writes an order, raises the version of its rider and of the one it had before, and posts the change.

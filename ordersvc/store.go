@@ -11,13 +11,13 @@ import (
 )
 
 const orderColumns = `id, state, version, customer, restaurant, rider, pickup_lat, pickup_lon, dropoff_lat, dropoff_lon, ready_at, assigned_at, placed_at,
-	promised_at, eta, near, near_at`
+	promised_at, eta, near, near_at, trip, stop`
 
 func orderFields(o *wire.Order) []any {
 	return []any{
 		&o.ID, &o.State, &o.Version, &o.Customer, &o.Restaurant, &o.Rider,
 		&o.Pickup.Lat, &o.Pickup.Lon, &o.Dropoff.Lat, &o.Dropoff.Lon, &o.ReadyAt, &o.AssignedAt, &o.PlacedAt,
-		&o.PromisedAt, &o.ETA, &o.Near, &o.NearAt,
+		&o.PromisedAt, &o.ETA, &o.Near, &o.NearAt, &o.Trip, &o.Stop,
 	}
 }
 
@@ -38,8 +38,8 @@ func getOrder(ctx context.Context, q database.Querier, id string) (wire.Order, e
 
 func putOrder(ctx context.Context, tx database.Tx, o wire.Order) error {
 	_, err := tx.ExecContext(ctx, `INSERT INTO orders (`+orderColumns+`, is_open)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18)
-		ON CONFLICT (id) DO UPDATE SET state = $2, version = $3, rider = $6, assigned_at = $12, is_open = $18`,
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20)
+		ON CONFLICT (id) DO UPDATE SET state = $2, version = $3, rider = $6, assigned_at = $12, trip = $18, stop = $19, is_open = $20`,
 		append(orderFields(&o), o.State.Open())...)
 	return err
 }
@@ -101,7 +101,11 @@ func (s *Service) Order(ctx context.Context, id string) (wire.Order, error) {
 
 // CarriedBy returns a rider's open orders.
 func (s *Service) CarriedBy(ctx context.Context, rider string) ([]wire.Order, error) {
-	return database.All(ctx, s.db, scanOrder, `SELECT `+orderColumns+` FROM orders WHERE rider = $1 AND is_open ORDER BY assigned_at, id`, rider)
+	return carriedBy(ctx, s.db, rider)
+}
+
+func carriedBy(ctx context.Context, q database.Querier, rider string) ([]wire.Order, error) {
+	return database.All(ctx, q, scanOrder, `SELECT `+orderColumns+` FROM orders WHERE rider = $1 AND is_open ORDER BY assigned_at, id`, rider)
 }
 
 // CookedBy returns a restaurant's open orders.

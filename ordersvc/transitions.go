@@ -60,9 +60,9 @@ func (m move) apply(o wire.Order, e Event, now int64) answer {
 	case (m.rider == needsRider || m.rider == dropsRider) && o.Rider == "":
 		return answer{o, "not_allowed", e.Type + " needs an order that has a rider"}
 	case m.rider == setsRider && o.Rider != string(e.Rider):
-		o.Rider, o.AssignedAt = string(e.Rider), now
+		o.Rider, o.AssignedAt, o.Trip, o.Stop = string(e.Rider), now, "", 0
 	case m.rider == dropsRider:
-		o.Rider, o.AssignedAt = "", 0
+		o.Rider, o.AssignedAt, o.Trip, o.Stop = "", 0, "", 0
 	case m.to != "":
 		o.State = m.to
 	}

@@ -2,14 +2,53 @@ package main
 
 import (
 	"context"
+	"errors"
+	"time"
 
 	"tiffin/broker"
-	"tiffin/internal/wire"
+	"tiffin/dispatch"
+	"tiffin/dispatch/planner"
 )
 
-type dispatchFlags struct{}
+type dispatchFlags struct {
+	DispatchEvery time.Duration `env:"TIFFIN_DISPATCH_EVERY" group:"Dispatch" default:"2s" help:"Time between rounds."`
+	OfferFor      time.Duration `env:"TIFFIN_OFFER_FOR" group:"Dispatch" default:"20s" help:"Time for a rider to answer an offer."`
+	SilentAfter   time.Duration `env:"TIFFIN_SILENT_AFTER" group:"Dispatch" default:"1m" help:"An order goes to another if its rider sends nothing for this long before pickup."`
+	ReachKm       float64       `env:"TIFFIN_REACH_KM" group:"Dispatch" default:"15" help:"Nobody further than this from a pickup is offered it."`
+	SpeedKmh      float64       `env:"TIFFIN_SPEED_KMH" group:"Dispatch" default:"18" help:"Riders' speed as the crow flies, where there are no roads to go by."`
+	PickupTime    time.Duration `env:"TIFFIN_PICKUP_TIME" group:"Dispatch" default:"2m" help:"Time to park, collect food that is ready, and leave."`
+	DropoffTime   time.Duration `env:"TIFFIN_DROPOFF_TIME" group:"Dispatch" default:"2m" help:"The same at each door."`
+	Bag           int           `env:"TIFFIN_BAG" group:"Dispatch" default:"3" help:"The most orders in one trip."`
+}
 
-func (n *node) addDispatch(_ context.Context, config *broker.Config) error {
-	config.Offers = func(string, wire.Subscriber) func() { return func() {} }
+func (f dispatchFlags) check() error {
+	switch {
+	case f.DispatchEvery <= 0 || f.OfferFor <= 0 || f.SilentAfter <= 0:
+		return errors.New("--dispatch-every, --offer-for and --silent-after must be above 0")
+	case f.PickupTime < 0 || f.DropoffTime < 0:
+		return errors.New("--pickup-time and --dropoff-time can't be negative")
+	case !(0.1 <= f.ReachKm && f.ReachKm <= 100):
+		return errors.New("--reach-km must be from 0.1 to 100")
+	case !(1 <= f.SpeedKmh && f.SpeedKmh <= 1000):
+		return errors.New("--speed-kmh must be from 1 to 1000")
+	case f.Bag < 1 || f.Bag > 6:
+		return errors.New("--bag must be from 1 to 6")
+	}
 	return nil
+}
+
+// addDispatch lets every node deliver offers and take answers. Those with the role also make them.
+func (n *node) addDispatch(ctx context.Context, config *broker.Config) error {
+	s, f, params := &n.stores, n.config.Dispatch, planner.Defaults()
+	params.PickupService, params.DropoffService, params.Capacity = f.PickupTime, f.DropoffTime, f.Bag
+	d := dispatch.New(dispatch.Config{
+		DB: s.db, Orders: s.orders, Index: s.index, Peers: s.bus, Params: params,
+		Every: f.DispatchEvery, OfferFor: f.OfferFor, SilentAfter: f.SilentAfter, Reach: f.ReachKm * 1000, Speed: f.SpeedKmh / 3.6,
+	})
+	config.Offers = d.Subscribe
+	d.Serve(n.routes)
+	if n.config.Stores.has("dispatch") {
+		n.hearers, n.jobs = append(n.hearers, d.Changed), append(n.jobs, d.Run)
+	}
+	return s.db.Migrate(ctx, "dispatch", dispatch.Migrations)
 }

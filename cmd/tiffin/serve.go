@@ -72,7 +72,7 @@ func (c *serveCmd) Validate() error {
 	case c.MaxSubscriptions < 1 || c.MaxRate < 1 || c.MaxConnections < 0 || c.ConnectTimeout <= 0 || c.DrainTimeout <= 0 || c.LateAfter <= 0:
 		return errors.New("every limit must be above 0")
 	}
-	return c.Stores.check()
+	return errors.Join(c.Stores.check(), c.Dispatch.check())
 }
 
 func (c *serveCmd) Run(ctx context.Context) error {

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"tiffin/broker"
+	"tiffin/dispatch"
 	"tiffin/internal/audit"
 	"tiffin/internal/livemap"
 	"tiffin/internal/support"
@@ -15,6 +16,7 @@ func (n *node) addSupport(ctx context.Context, config *broker.Config) error {
 	feed := livemap.New(s.orders, s.index)
 	config.Cells, n.hearers, n.jobs = feed.Subscribe, append(n.hearers, feed.Changed), append(n.jobs, feed.Run)
 	desk := &support.Desk{Orders: s.orders, Index: s.index, LateAfter: n.config.LateAfter}
+	desk.Snags = func(ctx context.Context) (map[string]string, error) { return dispatch.Snags(ctx, s.db) }
 	desk.Serve(n.routes)
 	audit.Serve(n.routes, s.db)
 	return s.db.Migrate(ctx, "audit", audit.Migrations)

@@ -47,6 +47,7 @@ func Hold(ctx context.Context, db *database.DB, name string, work func(context.C
 		since time.Time
 	)
 	held.WithLabelValues(name).Set(0)
+	defer held.DeleteLabelValues(name)
 	for ; ctx.Err() == nil; pause(ctx) {
 		now, err := read(ctx, db, name)
 		if err != nil || now != seen {

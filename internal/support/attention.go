@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 	"time"
 
 	"tiffin/internal/api"
@@ -15,7 +16,7 @@ import (
 type Attention struct {
 	Unassigned Cases `json:"unassigned" doc:"No rider, and the food is ready or due within 5 minutes."`
 	Late       Cases `json:"late"`
-	Silent     Cases `json:"silent" doc:"The rider is not fresh."`
+	Silent     Cases `json:"silent" doc:"The rider is not fresh, or is off shift."`
 }
 
 // Cases are one list.
@@ -67,12 +68,20 @@ func (d *Desk) review(ctx context.Context, now int64) (a Attention, open int, er
 	if err != nil {
 		return a, 0, err
 	}
+	snags, err := d.Snags(ctx)
+	if err != nil {
+		return a, 0, err
+	}
+	abandoned, err := d.Orders.Abandoned(ctx)
+	if err != nil {
+		return a, 0, err
+	}
 	for _, o := range orders {
 		var position wire.Fix
 		if o.Rider != "" {
 			position, positions = positions[0], positions[1:]
 		}
-		a.judge(o, position, d.LateAfter.Milliseconds(), now)
+		a.judge(o, position, abandoned[o.ID], snags[o.ID], d.LateAfter.Milliseconds(), now)
 	}
 	for _, list := range []*Cases{&a.Unassigned, &a.Late, &a.Silent} {
 		slices.SortFunc(list.Orders, func(a, b Case) int { return cmp.Or(cmp.Compare(a.Since, b.Since), cmp.Compare(a.ID, b.ID)) })
@@ -81,7 +90,7 @@ func (d *Desk) review(ctx context.Context, now int64) (a Attention, open int, er
 	return a, len(orders), nil
 }
 
-func (a *Attention) judge(o wire.Order, position wire.Fix, lateAfter, now int64) {
+func (a *Attention) judge(o wire.Order, position wire.Fix, offShift bool, snag string, lateAfter, now int64) {
 	if o.State == wire.Placed { // not paid for, so nobody is waiting
 		return
 	}
@@ -92,12 +101,16 @@ func (a *Attention) judge(o wire.Order, position wire.Fix, lateAfter, now int64)
 	}
 	switch {
 	case o.Rider == "" && o.State == wire.Ready:
-		add(&a.Unassigned, min(now, max(o.PlacedAt, due-riderLead)), "The food is ready, and has no rider.")
+		add(&a.Unassigned, min(now, max(o.PlacedAt, due-riderLead)), strings.TrimSpace("The food is ready, and has no rider. "+snag))
 	case o.Rider == "" && now >= due-riderLead:
-		add(&a.Unassigned, max(o.PlacedAt, due-riderLead), "It has no rider yet.")
-	case o.Rider == "" || position.Fresh(now):
+		add(&a.Unassigned, max(o.PlacedAt, due-riderLead), cmp.Or(snag, "It has no rider yet."))
+	case o.Rider == "" || position.Fresh(now) && !offShift:
 	case position.TS == 0:
 		add(&a.Silent, o.AssignedAt, "The rider has sent no position.")
+	case offShift && o.State == wire.PickedUp:
+		add(&a.Silent, min(now, position.TS), "The rider has the food, and has gone off shift.")
+	case offShift:
+		add(&a.Silent, min(now, position.TS), "The rider is off shift.")
 	case o.State == wire.PickedUp:
 		add(&a.Silent, position.TS, "The rider has the food, and has gone silent.")
 	default:

@@ -16,6 +16,7 @@ import (
 // Orders knows orders and riders.
 type Orders interface {
 	OpenOrders(ctx context.Context) ([]wire.Order, error)
+	Abandoned(ctx context.Context) (map[string]bool, error)
 	FindOrders(ctx context.Context, text string, limit int) ([]wire.Order, error)
 	FindRiders(ctx context.Context, text string, limit int) ([]wire.Rider, error)
 }
@@ -29,7 +30,8 @@ type Index interface {
 type Desk struct {
 	Orders    Orders
 	Index     Index
-	LateAfter time.Duration // from when the food was due
+	Snags     func(context.Context) (map[string]string, error) // by order, why dispatch can't find it a rider
+	LateAfter time.Duration                                    // from when the food was due
 
 	mu        sync.Mutex // held while the lists are made, so that many maps share one reading
 	attention Attention

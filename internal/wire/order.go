@@ -18,6 +18,9 @@ const (
 // Open reports whether an order in this state can still change.
 func (s State) Open() bool { return s != Delivered && s != Rejected && s != Cancelled }
 
+// AwaitsPickup reports whether the food is being cooked, or is at the counter.
+func (s State) AwaitsPickup() bool { return s == Accepted || s == Ready }
+
 // An Order is one delivery, at one version.
 type Order struct {
 	ID         string `json:"id"`
@@ -35,6 +38,8 @@ type Order struct {
 	ETA        int64  `json:"eta,omitempty" doc:"When it is now expected at the door. Changes without a new version."`
 	Near       End    `json:"near,omitempty" enum:"pickup,dropoff" doc:"Where the rider has arrived. Changes without a new version."`
 	NearAt     int64  `json:"near_at,omitempty"`
+	Trip       string `json:"trip,omitempty" doc:"Shared by the orders that dispatch put in one bag. An order that was assigned by hand has none."`
+	Stop       int    `json:"stop,omitempty" doc:"Its place among that trip's drop-offs, from 1."`
 	TrackURL   string `json:"track_url,omitempty" doc:"Opens the order with no login. Not shown to the rider or the restaurant."`
 }
 
@@ -55,7 +60,7 @@ func (o Order) ShownFrom() int64 { return o.AssignedAt - approach }
 
 // A Change is what one transaction did: the order and the riders that it touched, as they then stood.
 type Change struct {
-	Event  string  `json:"event"` // "import", "shift", or the type of the order's event
+	Event  string  `json:"event"` // "import", "shift", "resequence", or the type of the order's event
 	At     int64   `json:"at"`    // when that happened
 	Order  *Order  `json:"order,omitempty"`
 	Riders []Rider `json:"riders,omitempty"`

@@ -8,7 +8,7 @@ CREATE TABLE riders (
     shifts   TEXT NOT NULL
 );
 
--- An empty restaurant or rider, and a time of 0, mean none.
+-- An empty restaurant, rider or trip, and a time or stop of 0, mean none.
 CREATE TABLE orders (
     id          TEXT PRIMARY KEY,
     state       TEXT NOT NULL,
@@ -27,10 +27,13 @@ CREATE TABLE orders (
     eta         BIGINT NOT NULL, -- this and the next two change without a new version
     near        TEXT NOT NULL,
     near_at     BIGINT NOT NULL,
+    trip        TEXT NOT NULL,
+    stop        INTEGER NOT NULL,
     is_open     BOOLEAN NOT NULL
 );
 CREATE INDEX orders_cooking ON orders (pickup_lat, pickup_lon) WHERE state = 'ACCEPTED';
 CREATE INDEX orders_in_any_case ON orders (lower(id));
+CREATE INDEX orders_by_time ON orders (placed_at);
 CREATE INDEX open_orders_by_rider ON orders (rider) WHERE is_open;
 CREATE INDEX open_orders_by_restaurant ON orders (restaurant) WHERE is_open;
 

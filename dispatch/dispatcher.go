@@ -1,0 +1,138 @@
+// Package dispatch finds riders for orders. Every few seconds it surveys what is waiting, has the planner match each
+// region, and offers riders the trips whose moment has come. All that matters is in the database, so any node can take
+// an answer, and any dispatcher can take over a region.
+package dispatch
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"sync"
+	"time"
+
+	"golang.org/x/time/rate"
+
+	"tiffin/dispatch/planner"
+	"tiffin/internal/database"
+	"tiffin/internal/lease"
+	"tiffin/internal/live"
+	"tiffin/internal/peers"
+	"tiffin/internal/periodic"
+	"tiffin/ordersvc"
+)
+
+// Config is what a dispatcher is built on.
+type Config struct {
+	DB     *database.DB
+	Orders *ordersvc.Service
+	Index  live.Index
+	Peers  *peers.Bus
+
+	Every       time.Duration // between rounds
+	OfferFor    time.Duration
+	SilentAfter time.Duration // for which a rider may send nothing before their order is offered to others
+	Reach       float64       // metres from a pickup, beyond which nobody is offered it
+	Speed       float64       // metres a second, as the crow flies
+	Params      planner.Params
+}
+
+const (
+	storeTimeout = 10 * time.Second
+	roundTimeout = time.Minute
+	keepOffers   = 7 * 24 * time.Hour
+	keepLease    = time.Minute // after a region's last order, since the next is likely to come
+)
+
+// A Dispatcher serves offers, and while Run runs it makes them. It must be told of every change, through Changed.
+type Dispatcher struct {
+	Config
+	inboxes inboxes
+	mail    peers.Subject[[]letter, bool]
+	memory  memory
+	demand  demand
+	watch   watch
+	posts   map[string]*post // by region
+	logs    rate.Sometimes
+}
+
+// New makes a dispatcher.
+func New(config Config) *Dispatcher {
+	d := &Dispatcher{
+		Config: config, inboxes: inboxes{of: map[string][]*inbox{}}, memory: newMemory(), posts: map[string]*post{},
+		logs: rate.Sometimes{Interval: time.Minute},
+	}
+	d.mail = peers.Handle(config.Peers, "offers", d.inboxes.deliver)
+	return d
+}
+
+// Run dispatches until ctx ends.
+func (d *Dispatcher) Run(ctx context.Context) {
+	var running sync.WaitGroup
+	defer running.Wait()
+	running.Go(func() {
+		periodic.Run(ctx, time.Hour, func() { d.report(ctx, prune(ctx, d.DB, time.Now().Add(-keepOffers).UnixMilli())) })
+	})
+	periodic.Run(ctx, d.Every, func() {
+		s, err := d.survey(ctx)
+		if d.report(ctx, err); err != nil {
+			return
+		}
+		for _, r := range regionsOf(s.waiting, d.Reach) {
+			if d.posts[r.name] == nil {
+				d.posts[r.name] = d.openPost(ctx, r.name, &running)
+			}
+			d.posts[r.name].hand(&round{Dispatcher: d, survey: s, region: r})
+		}
+		for name, p := range d.posts {
+			if time.Since(p.needed) > keepLease {
+				p.close()
+				delete(d.posts, name)
+			}
+		}
+	})
+}
+
+// A post plays one region's rounds, if this node holds the region's lease.
+type post struct {
+	next   chan *round // only the latest waits
+	needed time.Time
+	close  func()
+}
+
+func (d *Dispatcher) openPost(ctx context.Context, region string, running *sync.WaitGroup) *post {
+	ctx, cancel := context.WithCancel(ctx)
+	p := &post{next: make(chan *round, 1), close: cancel}
+	running.Go(func() {
+		lease.Hold(ctx, d.DB, "dispatch "+region, func(ctx context.Context, l lease.Lease) {
+			// A survey that began before the last round ended does not know of that round's offers.
+			for ended := time.Now().Add(-d.Every); ; {
+				select {
+				case <-ctx.Done():
+					return
+				case r := <-p.next:
+					if r.began.After(ended) {
+						d.report(ctx, r.play(ctx, l))
+						ended = time.Now()
+					}
+				}
+			}
+		})
+	})
+	return p
+}
+
+func (p *post) hand(r *round) {
+	select {
+	case <-p.next:
+	default:
+	}
+	p.next <- r
+	p.needed = time.Now()
+}
+
+func (d *Dispatcher) report(ctx context.Context, err error) {
+	if err != nil && ctx.Err() == nil && !errors.Is(err, lease.ErrLost) {
+		failures.Inc()
+		d.logs.Do(func() { slog.Error("dispatch failed, and will try again", "error", err) })
+	}
+}

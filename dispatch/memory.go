@@ -1,0 +1,47 @@
+package dispatch
+
+import (
+	"time"
+
+	lru "github.com/hashicorp/golang-lru/v2"
+
+	"tiffin/dispatch/planner"
+	"tiffin/internal/wire"
+)
+
+// memory is what makes plans better but is safe to lose.
+type memory struct {
+	since    time.Time
+	freed    *lru.Cache[string, time.Time]       // by rider: the end of their last trip, or the start of their shift
+	advised  *lru.Cache[string, time.Time]       // by rider: when they were last told to move
+	promised *lru.Cache[wire.Stop, time.Time]    // when a stop was first expected to be done
+	taken    *lru.Cache[planner.Pair, time.Time] // when the order was taken off the rider
+}
+
+func newMemory() memory {
+	return memory{time.Now(), times[string](), times[string](), times[wire.Stop](), times[planner.Pair]()}
+}
+
+func times[K comparable]() *lru.Cache[K, time.Time] {
+	cache, _ := lru.New[K, time.Time](100_000) // it fails only for a size of 0
+	return cache
+}
+
+// Changed takes note of a change. Changes may come twice, and in any order.
+func (d *Dispatcher) Changed(change wire.Change) {
+	for _, rider := range change.Riders {
+		if at := time.UnixMilli(change.At); rider.Free() && at.After(d.memory.idleSince(rider.ID)) {
+			d.memory.freed.Add(rider.ID, at)
+		}
+		if change.Event == "unassign" {
+			d.memory.taken.Add(planner.Pair{Order: change.Order.ID, Rider: rider.ID}, time.Now())
+		}
+	}
+}
+
+func (m memory) idleSince(rider string) time.Time {
+	if at, ok := m.freed.Peek(rider); ok {
+		return at
+	}
+	return m.since
+}

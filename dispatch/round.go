@@ -1,0 +1,176 @@
+package dispatch
+
+import (
+	"context"
+	"crypto/rand"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	"tiffin/dispatch/planner"
+	"tiffin/internal/database"
+	"tiffin/internal/lease"
+	"tiffin/internal/wire"
+)
+
+// A round is one plan for one region, and what is done about it.
+type round struct {
+	*Dispatcher
+	*survey
+	region
+
+	known    *background
+	travel   planner.Travel
+	searches []*search // one for each order
+}
+
+func (r *round) play(ctx context.Context, l lease.Lease) (err error) {
+	ctx, cancel := context.WithTimeout(ctx, roundTimeout)
+	defer cancel()
+	if r.known, err = r.background(); err != nil {
+		return err
+	}
+	r.travel = planner.StraightLine(r.Speed)
+	snapshot, err := r.snapshot(ctx)
+	if err != nil {
+		return err
+	}
+	plan := planner.Plan(snapshot, r.travel, r.Params)
+	if err := r.makeOffers(ctx, l, plan); err != nil {
+		return err
+	}
+	if err := r.noteSnags(ctx, l, plan); err != nil {
+		return err
+	}
+	r.advise(ctx, snapshot, plan)
+	roundSeconds.Observe(time.Since(r.began).Seconds())
+	return nil
+}
+
+func (r *round) makeOffers(ctx context.Context, l lease.Lease, plan planner.Result) error {
+	orders := make(map[string]wire.Order, len(r.orders))
+	for _, o := range r.orders {
+		orders[o.ID] = o
+	}
+	due := slices.DeleteFunc(slices.Clone(plan.Trips), func(t planner.Trip) bool { return !t.Due })
+	for trips := range slices.Chunk(due, perWrite) {
+		offers, reasons := make([]record, len(trips)), make([]planner.Explanation, len(trips))
+		for i, trip := range trips {
+			offers[i], reasons[i] = r.draft(trip, orders), plan.Explain(trip)
+		}
+		if err := l.Write(ctx, func(tx database.Tx) (err error) {
+			now := time.Now()
+			for i := 0; err == nil && i < len(offers); i++ {
+				offers[i].madeAt, offers[i].ExpiresAt = now.UnixMilli(), now.Add(r.OfferFor).UnixMilli()
+				err = insertOffer(ctx, tx, offers[i], reasons[i])
+			}
+			return err
+		}); err != nil {
+			return err
+		}
+		offersMade.Add(float64(len(offers)))
+		r.opened(ctx, offers)
+	}
+	return nil
+}
+
+// draft turns a trip into an offer, all but its times.
+func (r *round) draft(trip planner.Trip, waiting map[string]wire.Order) record {
+	offer := record{rider: trip.Rider, outcome: open, terms: terms{From: map[string]string{}, Carrying: map[string]bool{}}}
+	offer.ID, offer.SetOffAt, offer.PickupAt = rand.Text(), trip.SetOff.UnixMilli(), trip.Pickup.UnixMilli()
+	offer.Trip = offer.ID
+	carried := r.known.carried[trip.Rider]
+	for _, o := range carried {
+		offer.Carrying[o.ID] = o.State == wire.PickedUp
+	}
+	var bag []wire.Order
+	for i, stop := range trip.Stops {
+		o := waiting[stop.Order]
+		if stop.Held {
+			o = carried[slices.IndexFunc(carried, func(c wire.Order) bool { return c.ID == stop.Order })]
+			offer.Trip = o.Trip
+		} else if offer.Orders = append(offer.Orders, o.ID); o.Rider != "" {
+			offer.From[o.ID] = o.Rider
+		}
+		offer.Restaurant, offer.DoneAt = o.Restaurant, stop.Dropoff.UnixMilli()
+		bag = append(bag, wire.Order{ID: o.ID, Trip: offer.ID, Stop: i, Pickup: o.Pickup, Dropoff: blurred(o.Dropoff)})
+	}
+	offer.Stops = wire.Stops(bag)
+	return offer
+}
+
+// blurred is near enough to judge a trip by, for a rider who may never have the right to know the door.
+func blurred(p wire.Place) wire.Place {
+	return wire.Place{Lat: math.Round(p.Lat*1000) / 1000, Lon: math.Round(p.Lon*1000) / 1000}
+}
+
+// noteSnags tells agents why orders have no rider. It writes only what has changed.
+func (r *round) noteSnags(ctx context.Context, l lease.Lease, plan planner.Result) error {
+	var changed [][2]string
+	stranded := map[string]bool{}
+	for _, id := range plan.Stranded {
+		stranded[id] = true
+	}
+	for _, s := range r.searches {
+		if why := r.snag(s, stranded[s.ID]); why != r.known.snags[s.ID] {
+			changed = append(changed, [2]string{s.ID, why})
+		}
+	}
+	for some := range slices.Chunk(changed, 5*perWrite) {
+		if err := l.Write(ctx, func(tx database.Tx) (err error) {
+			for i := 0; err == nil && i < len(some); i++ {
+				err = putSnag(ctx, tx, some[i][0], some[i][1])
+			}
+			return err
+		}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *round) snag(s *search, stranded bool) string {
+	const several = 3
+	missed := 0
+	for _, refusal := range s.refusals {
+		missed += refusal.count
+	}
+	switch {
+	case s.near == 0:
+		return fmt.Sprintf("No rider within %g km is on shift and sending their position.", r.Reach/1000)
+	case missed > 0 && s.untried == 0:
+		return "Every free rider within reach has let it go. They will be asked again."
+	case missed >= several:
+		return fmt.Sprintf("Riders have let it go %d times.", missed)
+	case stranded || s.untried == 0:
+		return "Every rider within reach is busy."
+	}
+	return ""
+}
+
+// advise passes on the planner's moves, but to each rider rarely, and only if the place is some way off.
+func (r *round) advise(ctx context.Context, snapshot planner.Snapshot, plan planner.Result) {
+	const (
+		rarely  = 15 * time.Minute
+		someWay = 500 // metres
+	)
+	var letters []letter
+	for _, move := range plan.Moves {
+		last, _ := r.memory.advised.Peek(move.Rider)
+		if snapshot.Now.Sub(last) < rarely || metres(riderIn(snapshot, move.Rider).At, move.To) < someWay {
+			continue
+		}
+		r.memory.advised.Add(move.Rider, snapshot.Now)
+		letters = append(letters, letter{Rider: move.Rider, Message: message(notice{
+			Type: "notice", Code: "move", Text: "orders are more likely near this place", To: new(blurred(r.place(move.To))),
+		})})
+	}
+	r.post(ctx, letters)
+}
+
+func riderIn(snapshot planner.Snapshot, id string) planner.Rider {
+	i, _ := slices.BinarySearchFunc(snapshot.Riders, id, func(r planner.Rider, id string) int { return strings.Compare(r.ID, id) })
+	return snapshot.Riders[i]
+}

@@ -1,0 +1,65 @@
+package wire
+
+import (
+	"cmp"
+	"slices"
+)
+
+// The types of stop.
+const (
+	Pickup  = "pickup"
+	Dropoff = "dropoff"
+)
+
+// A Stop is one thing that a rider has to do, and where.
+type Stop struct {
+	Type  string `json:"type" enum:"pickup,dropoff"`
+	Order string `json:"order"`
+	Place
+}
+
+// Stops lists, in sequence, what is left to do for the open orders that one rider has: a bag at a time, starting with
+// food that has been picked up. Orders that were assigned by hand share a bag if they wait at the same place.
+func Stops(carried []Order) []Stop {
+	carried = slices.SortedFunc(slices.Values(carried), func(a, b Order) int {
+		return cmp.Or(cmp.Compare(a.toFetch(), b.toFetch()), cmp.Compare(a.AssignedAt, b.AssignedAt), cmp.Compare(a.ID, b.ID))
+	})
+	type bagKey struct {
+		trip    string
+		pickup  Place
+		toFetch int
+	}
+	var keys []bagKey
+	bags := map[bagKey][]Order{}
+	for _, o := range carried {
+		key := bagKey{trip: o.Trip}
+		if o.Trip == "" {
+			key = bagKey{"", o.Pickup, o.toFetch()}
+		}
+		if bags[key] == nil {
+			keys = append(keys, key)
+		}
+		bags[key] = append(bags[key], o)
+	}
+	stops := []Stop{}
+	for _, key := range keys {
+		bag := bags[key]
+		slices.SortStableFunc(bag, func(a, b Order) int { return cmp.Compare(a.Stop, b.Stop) })
+		for _, o := range bag {
+			if o.State != PickedUp {
+				stops = append(stops, Stop{Pickup, o.ID, o.Pickup})
+			}
+		}
+		for _, o := range bag {
+			stops = append(stops, Stop{Dropoff, o.ID, o.Dropoff})
+		}
+	}
+	return stops
+}
+
+func (o Order) toFetch() int {
+	if o.State == PickedUp {
+		return 0
+	}
+	return 1
+}

@@ -51,7 +51,7 @@ type record struct {
 func (r record) trip() ordersvc.Trip {
 	trip := ordersvc.Trip{ID: r.Trip, Rider: r.rider}
 	for _, stop := range r.Stops {
-		if stop.Type == wire.Dropoff {
+		if stop.Type == wire.AtDropoff {
 			trip.Orders = append(trip.Orders, stop.Order)
 		}
 	}

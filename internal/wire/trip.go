@@ -5,15 +5,9 @@ import (
 	"slices"
 )
 
-// The types of stop.
-const (
-	Pickup  = "pickup"
-	Dropoff = "dropoff"
-)
-
 // A Stop is one thing that a rider has to do, and where.
 type Stop struct {
-	Type  string `json:"type" enum:"pickup,dropoff"`
+	Type  End    `json:"type" enum:"pickup,dropoff"`
 	Order string `json:"order"`
 	Place
 }
@@ -47,11 +41,11 @@ func Stops(carried []Order) []Stop {
 		slices.SortStableFunc(bag, func(a, b Order) int { return cmp.Compare(a.Stop, b.Stop) })
 		for _, o := range bag {
 			if o.State != PickedUp {
-				stops = append(stops, Stop{Pickup, o.ID, o.Pickup})
+				stops = append(stops, Stop{AtPickup, o.ID, o.Pickup})
 			}
 		}
 		for _, o := range bag {
-			stops = append(stops, Stop{Dropoff, o.ID, o.Dropoff})
+			stops = append(stops, Stop{AtDropoff, o.ID, o.Dropoff})
 		}
 	}
 	return stops

@@ -1,5 +1,5 @@
 import "maplibre-gl/dist/maplibre-gl.css";
-import { Map as MapLibre, type MapOptions, ScaleControl, setWorkerUrl } from "maplibre-gl";
+import { Map as MapLibre, type MapOptions, type OverscaledTileID, ScaleControl, setWorkerUrl, type Tile } from "maplibre-gl";
 import { gridTile, plainStyle, streetStyle, type Tiles } from "./style";
 
 export interface BaseMap {
@@ -24,6 +24,7 @@ export async function createMap(container: HTMLElement, options: Partial<MapOpti
   const map = new MapLibre({ container, ...options, attributionControl: { compact: false } });
   if (ground.tiles !== undefined) {
     await map.setStyle(streetStyle(ground)).once("style.load");
+    retryTiles(map);
   } else if (!ground.style || !(await loads(map, ground.style))) {
     await map.setStyle(plainStyle(), { diff: false }).once("style.load");
     map.addImage("grid", gridTile(), { pixelRatio: 2 });
@@ -31,6 +32,17 @@ export async function createMap(container: HTMLElement, options: Partial<MapOpti
     map.addControl(new ScaleControl(), "bottom-right");
   }
   return { map, bounds: ground.bounds };
+}
+
+/** MapLibre asks for a tile once, which leaves a hole if the server was restarting or busy just then. */
+function retryTiles(map: MapLibre): void {
+  const failed: OverscaledTileID["canonical"][] = [];
+  const timer = setInterval(() => failed.length && map.refreshTiles("streets", failed.splice(0)), 3000);
+  map.on("error", (event) => {
+    if ("tile" in event) failed.push((event.tile as Tile).tileID.canonical);
+    else console.error(event.error);
+  });
+  map.once("remove", () => clearInterval(timer));
 }
 
 /** Tries the operator's style, whose host may be down or slow, or may answer with something else. */

@@ -26,10 +26,10 @@ const water = "#c3dbe4";
 const ground: Layer = { id: "ground", type: "background", paint: { "background-color": paper } };
 
 const land = {
-  homes: "#f1ece3",
-  farm: "#f1f0e2",
+  homes: "#efeae0",
+  farm: "#efefe0",
   works: "#ece8e3",
-  shops: "#f4e9de",
+  shops: "#f2e8dc",
   campus: "#f1eadb",
   wood: "#d9e4cd",
   park: "#dfe9d2",
@@ -41,7 +41,7 @@ const land = {
 const zooms = [8, 11, 12, 14, 16, 19];
 const widths = {
   service: [0, 0, 0, 0.6, 3, 18],
-  street: [0, 0, 0.5, 2.2, 7, 40],
+  street: [0, 0.25, 0.6, 2.2, 7, 40],
   link: [0, 0, 0.6, 2.2, 6, 34],
   tertiary: [0, 0.8, 1.4, 3.6, 9.5, 50],
   secondary: [0.3, 1.3, 2, 4.6, 11, 56],
@@ -96,7 +96,7 @@ function label(
     id,
     type: "symbol",
     ...from(layer),
-    filter: ["has", "name"],
+    filter: ["all", inTheOpen, ["has", "name"]],
     layout: { "text-field": ["get", "name"], "text-font": fonts, "text-max-width": 7, "text-padding": 6, ...layout },
     paint: { "text-color": color, "text-halo-color": "#fbf9f5", "text-halo-width": 1.3 },
   };
@@ -141,12 +141,12 @@ function labels(): Layer[] {
     {
       ...label("street-name", "road", "#7a7165", { ...along, "text-size": byZoom([14, 10], [18, 13]) }),
       minzoom: 15,
-      filter: among("street", "service"),
+      filter: ["all", inTheOpen, among("street", "service")],
     },
     {
       ...label("road-name", "road", "#6d6458", { ...along, "text-size": byZoom([13, 10], [18, 14]) }),
       minzoom: 13,
-      filter: ["!", among("street", "service")],
+      filter: ["all", inTheOpen, ["!", among("street", "service")]],
     },
     { ...label("station-name", "place", "#6f7787", { "text-size": 11 }), filter: among("station") },
     {
@@ -178,14 +178,14 @@ export function streetStyle({ tiles, maxzoom, horizon = [], osm }: Tiles): Style
       streets: { type: "vector", tiles: [base + tiles], maxzoom, attribution: osm ? credit : "" },
       horizon: {
         type: "geojson",
-        data: { type: "MultiLineString", coordinates: horizon.length ? [horizon] : [] },
+        data: { type: "Polygon", coordinates: horizon.length ? [horizon] : [] },
         buffer: 256,
         maxzoom: 13,
       },
     },
     layers: [
       ground,
-      { id: "land", type: "fill", ...from("land"), paint: { "fill-color": byClass(land, paper), "fill-antialias": false } },
+      { id: "land", type: "fill", ...from("land"), paint: { "fill-color": byClass(land, paper) } },
       line("river", "waterway", inTheOpen, {
         "line-color": water,
         "line-width": byZoom([9, byClass({ river: 0.8 }, 0.3)], [14, byClass({ river: 3 }, 1)], [19, byClass({ river: 30 }, 8)]),

@@ -19,6 +19,7 @@ import (
 
 	"tiffin/ingest"
 	"tiffin/internal/auth"
+	"tiffin/internal/devices"
 	"tiffin/internal/live"
 	"tiffin/internal/peers"
 	"tiffin/internal/socket"
@@ -43,15 +44,16 @@ type Limits struct {
 
 // Config is what a broker is built on.
 type Config struct {
-	Tokens auth.Tokens
-	Links  auth.Links
-	Orders Orders
-	Ingest *ingest.Service
-	Index  live.Index
-	Peers  *peers.Bus
-	Cells  wire.Source // of the live map
-	Offers wire.Source // for riders' inboxes
-	Limits Limits
+	Tokens  auth.Tokens
+	Links   auth.Links
+	Devices *devices.Registry
+	Orders  Orders
+	Ingest  *ingest.Service
+	Index   live.Index
+	Peers   *peers.Bus
+	Cells   wire.Source // of the live map
+	Offers  wire.Source // for riders' inboxes
+	Limits  Limits
 }
 
 // storeTimeout is how long a packet may wait for a store, or for keys.

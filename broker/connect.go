@@ -97,17 +97,19 @@ func (s *session) identify(ctx context.Context, token string) (auth.Identity, *f
 	if who, ok := s.broker.Links.Open(token); ok {
 		return who, nil
 	}
-	who, err := s.broker.Tokens.Verify(ctx, token)
+	who, err := s.verify(ctx, token)
 	var refusal *farewell
 	switch {
 	case errors.Is(err, auth.ErrExpired):
 		refusal = tokenExpired
+	case errors.Is(err, auth.ErrRevoked):
+		refusal = revoked
 	case errors.Is(err, auth.ErrUnavailable):
 		return who, unavailable
 	case err != nil:
 		return who, badToken.because(err)
 	}
-	if who.Role != auth.Rider {
+	if !who.SendsFixes() {
 		return who, refusal
 	}
 	track, err := s.broker.Ingest.Load(ctx, who.ID)
@@ -122,4 +124,12 @@ func (s *session) identify(ctx context.Context, token string) (auth.Identity, *f
 		s.track = track
 	}
 	return who, refusal
+}
+
+func (s *session) verify(ctx context.Context, token string) (who auth.Identity, err error) {
+	if s.broker.Devices == nil || !auth.IsDevice(token) {
+		return s.broker.Tokens.Verify(ctx, token)
+	}
+	who, s.device, err = s.broker.Devices.Hold(ctx, token, func() { s.end(revoked) })
+	return who, err
 }

@@ -2,6 +2,8 @@ package broker
 
 import (
 	"github.com/mochi-mqtt/server/v2/packets"
+
+	"tiffin/internal/auth"
 )
 
 // A farewell is why a connection ends.
@@ -28,6 +30,7 @@ var (
 	badAuthMethod  = &farewell{"bad_auth_method", packets.ErrBadAuthenticationMethod.Code, 5, "send the token as the password"}
 	badToken       = &farewell{"bad_token", packets.ErrBadUsernameOrPassword.Code, 4, "the password is not a valid token"}
 	tokenExpired   = &farewell{"token_expired", packets.ErrNotAuthorized.Code, 5, "the token has expired"}
+	revoked        = &farewell{"revoked", packets.ErrNotAuthorized.Code, 5, auth.ErrRevoked.Error()}
 	serverFull     = &farewell{"server_full", packets.ErrServerUnavailable.Code, 3, "the server has all the connections it can hold"}
 	unavailable    = &farewell{"unavailable", packets.ErrServerBusy.Code, 3, "a store or the identity provider is unavailable"}
 	shuttingDown   = &farewell{"shutting_down", packets.ErrServerShuttingDown.Code, 3, "the server is shutting down"}

@@ -21,24 +21,24 @@ func (s *session) publish(pk *packets.Packet, now time.Time, mayBlock bool) (han
 		s.end(protocolError(code))
 		return true
 	}
-	rider, ok := riderOfFixTopic(name)
-	track := s.track
-	if own := track != nil && rider == s.who.ID; !ok || !own && (s.who.Role != auth.Service || !wire.ValidID(rider)) {
+	rider, format := s.destination(name)
+	if format == nil {
 		s.deny(pk, now)
 		return true
 	}
+	track := s.track
 	if track == nil {
 		track = s.broker.Ingest.Loaded(rider)
 	}
 	var message *ingest.Message
-	if track != nil {
-		message = track.TryJudge(pk.Payload, now.UnixMilli())
+	if track != nil && (s.device == nil || s.device.Current(now) && s.ended.Load() == nil) {
+		message = track.TryJudge(format, pk.Payload, now.UnixMilli())
 	}
 	if message == nil {
 		if !mayBlock {
 			return false
 		}
-		if message = s.judge(rider, pk.Payload); message == nil {
+		if message = s.judge(rider, format, pk.Payload); message == nil {
 			if pk.FixedHeader.Qos > 0 {
 				s.owe(pk, 0, &ingest.Message{}) // for ever
 				s.endSoon()
@@ -54,17 +54,37 @@ func (s *session) publish(pk *packets.Packet, now time.Time, mayBlock bool) (han
 	return true
 }
 
+// destination says whose fixes the client publishes to a topic, and in what format: nil if it may not.
+func (s *session) destination(topic string) (rider string, format ingest.Format) {
+	rider, isFixTopic := between(topic, "riders/", "/fix")
+	switch own := s.track != nil; {
+	case isFixTopic && (own && rider == s.who.ID || s.who.Role == auth.Service && wire.ValidID(rider)):
+		return rider, ingest.Native
+	case own && strings.HasPrefix(topic, "owntracks/"): // whichever user and device it names
+		return s.who.ID, ingest.OwnTracks
+	}
+	return "", nil
+}
+
 // judge is the way that may wait for a store. It returns nil if the store is away.
-func (s *session) judge(rider string, payload []byte) *ingest.Message {
+func (s *session) judge(rider string, format ingest.Format, payload []byte) *ingest.Message {
 	if s.ending { // the message will come again, and waiting would only hold up the live fixes behind it
 		return nil
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), storeTimeout)
 	defer cancel()
+	if s.device != nil {
+		if err := s.device.Renew(ctx, time.Now()); err != nil {
+			complain("cannot check a device credential", err)
+			return nil
+		} else if s.ended.Load() != nil {
+			return nil
+		}
+	}
 	track, err := s.broker.Ingest.Load(ctx, rider)
 	var message *ingest.Message
 	if err == nil {
-		message, err = track.Judge(ctx, payload, time.Now().UnixMilli())
+		message, err = track.Judge(ctx, format, payload, time.Now().UnixMilli())
 	}
 	if err != nil {
 		complain("cannot judge a rider's fixes", err)

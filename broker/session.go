@@ -12,6 +12,7 @@ import (
 
 	"tiffin/ingest"
 	"tiffin/internal/auth"
+	"tiffin/internal/devices"
 	"tiffin/internal/socket"
 )
 
@@ -28,6 +29,7 @@ type session struct {
 	dialect
 	connected bool
 	track     *ingest.Track // a rider's own
+	device    *devices.Hold // if it logged in with a device credential
 	who       auth.Identity
 	clientID  string
 	keepAlive time.Duration
@@ -61,7 +63,12 @@ func newSession(b *Broker, conn socket.Conn) *session {
 	return s
 }
 
-func (s *session) client() client { return client{s.who.Role, s.who.ID, s.clientID} }
+func (s *session) client() client {
+	if s.device != nil { // a rider's phones are all set up with the same client id
+		return client{s.who.Role, s.device.Device, s.clientID}
+	}
+	return client{s.who.Role, s.who.ID, s.clientID}
+}
 
 // checkDeadlines ends a session whose time is up, or sets the timer again. Packets don't touch the timer.
 func (s *session) checkDeadlines() {
@@ -169,6 +176,9 @@ func (s *session) Closed() {
 	why := s.ended.Load()
 	if s.track != nil {
 		s.track.Disconnected(why.words)
+	}
+	if s.device != nil {
+		s.device.Release()
 	}
 	disconnects.WithLabelValues(why.name).Inc()
 	s.broker.forget(s)

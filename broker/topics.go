@@ -76,9 +76,6 @@ func parseTopic(name string) (topic, bool) {
 	return topic{}, false
 }
 
-// riderOfFixTopic returns what stands where a rider's id should. It may not be a valid one.
-func riderOfFixTopic(name string) (string, bool) { return between(name, "riders/", "/fix") }
-
 func between(s, prefix, suffix string) (string, bool) {
 	s, hasPrefix := strings.CutPrefix(s, prefix)
 	s, hasSuffix := strings.CutSuffix(s, suffix)

@@ -27,9 +27,12 @@ type reading struct {
 
 var blank = reading{math.NaN(), math.NaN(), math.NaN(), math.NaN(), math.NaN(), math.NaN()}
 
-// decode fills m.Entries with the message's fixes, those that are invalid already refused. It returns a reason if the
-// message as a whole can't be read.
-func (m *Message) decode(payload []byte, now int64) wire.Reason {
+// A Format fills m.Entries with a payload's fixes, those that are invalid already refused. It returns a reason if the
+// payload as a whole can't be read.
+type Format func(m *Message, payload []byte, now int64) wire.Reason
+
+// Native is Tiffin's own Format: a fix or an array of them in JSON, or tiffinpb.Fixes.
+func Native(m *Message, payload []byte, now int64) wire.Reason {
 	if isProtobuf(payload) {
 		return m.decodeProtobuf(payload, now)
 	}

@@ -15,7 +15,7 @@ const now = 1_798_900_000_000
 
 func decoded(payload string) ([]wire.Entry, wire.Reason) {
 	var m Message
-	unreadable := m.decode([]byte(payload), now)
+	unreadable := Native(&m, []byte(payload), now)
 	return m.Entries, unreadable
 }
 

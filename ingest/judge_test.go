@@ -169,7 +169,7 @@ func TestTheOrderWithinAMessageChangesNoVerdict(t *testing.T) {
 			track := trackOnShift()
 			track.trail.judgeAll(before...)
 			payload, _ := json.Marshal(append([]wire.Fix{}, fixes...))
-			return track.TryJudge(payload, now).Entries
+			return track.TryJudge(Native, payload, now).Entries
 		}
 		inOrder, shuffled := judged(fixes), rapid.Permutation(fixes).Draw(t, "order")
 		for i, e := range judged(shuffled) {
@@ -200,7 +200,7 @@ func riding(t testing.TB, fixes int) func() {
 		if fixes == 1 {
 			text = text[1 : len(text)-1]
 		}
-		if m.Entries = m.Entries[:0]; m.decode(text, ts) != 0 {
+		if m.Entries = m.Entries[:0]; Native(&m, text, ts) != 0 {
 			t.Fatal("the message is unreadable")
 		}
 		for _, e := range m.Entries {

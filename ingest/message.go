@@ -36,28 +36,32 @@ var messages = sync.Pool{New: func() any { return new(Message) }}
 // Judge gives each fix in payload its verdict, and moves the rider, for their watchers too, to the newest that is live.
 // A refusal loses the fix, and news of a shift may still be on its way here, so it reads the roster before it calls
 // one off shift.
-func (t *Track) Judge(ctx context.Context, payload []byte, now int64) (*Message, error) {
-	if m := t.TryJudge(payload, now); m != nil {
+func (t *Track) Judge(ctx context.Context, format Format, payload []byte, now int64) (*Message, error) {
+	if m := t.TryJudge(format, payload, now); m != nil {
 		return m, nil
 	}
 	if err := t.readShifts(ctx); err != nil {
 		return nil, err
 	}
-	return t.judge(payload, now, true), nil
+	return t.judge(format, payload, now, true), nil
 }
 
 // TryJudge is Judge if that needs no waiting. Otherwise it does nothing, and returns nil.
-func (t *Track) TryJudge(payload []byte, now int64) *Message { return t.judge(payload, now, false) }
+func (t *Track) TryJudge(format Format, payload []byte, now int64) *Message {
+	return t.judge(format, payload, now, false)
+}
 
 func (t *Track) offShift(e wire.Entry) bool {
 	return e.Verdict != wire.Refused && !t.rider.WorkedAt(e.Fix.TS)
 }
 
-func (t *Track) judge(payload []byte, now int64, shiftsAreCurrent bool) *Message {
+func (t *Track) judge(format Format, payload []byte, now int64, shiftsAreCurrent bool) *Message {
 	m := messages.Get().(*Message)
 	m.track, m.Entries, m.kept, m.byTime = t, m.Entries[:0], m.kept[:0], m.byTime[:0]
-	if m.Unreadable = m.decode(payload, now); m.Unreadable != 0 {
+	if m.Unreadable = format(m, payload, now); m.Unreadable != 0 {
 		t.Refuse(m.Unreadable, now)
+		return m
+	} else if len(m.Entries) == 0 {
 		return m
 	}
 	// Fixes are judged in the order they were taken, so that the order they were sent in changes no verdict.

@@ -29,7 +29,7 @@ type columns [bearingField + 1][]uint64
 
 var spareColumns = sync.Pool{New: func() any { return new(columns) }}
 
-// decodeProtobuf is decode for tiffinpb.Fixes.
+// decodeProtobuf is Native for tiffinpb.Fixes.
 func (m *Message) decodeProtobuf(payload []byte, now int64) wire.Reason {
 	c := spareColumns.Get().(*columns)
 	if len(payload) <= keptUpTo {

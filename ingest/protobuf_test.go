@@ -102,7 +102,7 @@ func TestProtobufHasTheSameLimitAndFarPastItCostsNoMemory(t *testing.T) {
 	flood := []byte(packed(&tiffinpb.Fixes{Version: 1, Ts: make([]int64, maxBody)}))
 	var before, after runtime.MemStats
 	runtime.ReadMemStats(&before)
-	unreadable := new(Message).decode(flood, now)
+	unreadable := Native(new(Message), flood, now)
 	if runtime.ReadMemStats(&after); unreadable != wire.TooMany || after.TotalAlloc-before.TotalAlloc > maxBody {
 		t.Errorf("a flood gave %q, and took %d bytes", unreadable, after.TotalAlloc-before.TotalAlloc)
 	}
@@ -111,7 +111,7 @@ func TestProtobufHasTheSameLimitAndFarPastItCostsNoMemory(t *testing.T) {
 func decoding(t testing.TB, payload string) func() {
 	m, text := new(Message), []byte(payload)
 	return func() {
-		if m.Entries = m.Entries[:0]; m.decode(text, now) != 0 || m.Fault() != 0 {
+		if m.Entries = m.Entries[:0]; Native(m, text, now) != 0 || m.Fault() != 0 {
 			t.Fatal(m.Entries)
 		}
 	}

@@ -29,7 +29,8 @@ func (s *Service) Serve(a *api.API, router *roads.Router) {
 			"application/json":       {Schema: &huma.Schema{OneOf: []*huma.Schema{fix, {Type: huma.TypeArray, Items: fix}}}},
 			"application/x-protobuf": {Schema: &huma.Schema{Type: huma.TypeString, Format: "binary", Description: "tiffin.Fixes"}},
 		}},
-	}, []auth.Role{auth.Rider, auth.Service}, s.postFixes)
+	}, []auth.Role{auth.Rider, auth.Device, auth.Service}, s.postFixes)
+	stockApps{s, a}.serve()
 	api.Route(a, huma.Operation{
 		OperationID: "find-riders", Method: http.MethodGet, Path: "/v1/riders", Summary: "The nearest fresh riders",
 	}, api.Staff, search{s.index, router}.findRiders)
@@ -52,19 +53,27 @@ func (s *Service) postFixes(ctx context.Context, who auth.Identity, in *fixesInp
 	if err := api.OnlyFor(who, in.ID); err != nil {
 		return nil, err
 	}
-	track, err := s.Load(ctx, string(in.ID))
-	if err != nil {
-		return nil, err
-	}
-	m, err := track.Judge(ctx, in.RawBody, time.Now().UnixMilli())
-	if err != nil {
-		return nil, err
-	}
-	switch m.Unreadable {
+	results, unreadable, err := s.take(ctx, string(in.ID), Native, in.RawBody)
+	switch unreadable {
 	case wire.TooMany:
-		return nil, api.Fail(http.StatusRequestEntityTooLarge, m.Unreadable.String())
+		return nil, api.Fail(http.StatusRequestEntityTooLarge, unreadable.String())
 	case wire.NotJSON:
-		return nil, api.Fail(http.StatusBadRequest, m.Unreadable.String())
+		return nil, api.Fail(http.StatusBadRequest, unreadable.String())
+	}
+	return &api.Answer[Results]{Body: results}, err
+}
+
+// take judges a request's fixes, and returns once each is refused or durable.
+func (s *Service) take(ctx context.Context, rider string, format Format, payload []byte) (_ Results, unreadable wire.Reason, _ error) {
+	track, err := s.Load(ctx, rider)
+	if err != nil {
+		return Results{}, 0, err
+	}
+	m, err := track.Judge(ctx, format, payload, time.Now().UnixMilli())
+	if err != nil {
+		return Results{}, 0, err
+	} else if m.Unreadable != 0 {
+		return Results{[]wire.Result{refused(0, m.Unreadable).Result}}, m.Unreadable, nil
 	}
 	results := make([]wire.Result, len(m.Entries))
 	for i, e := range m.Entries {
@@ -77,12 +86,12 @@ func (s *Service) postFixes(ctx context.Context, who auth.Identity, in *fixesInp
 		_ = s.index.Flush(flush) // 200 promises only that they are durable, and an index that is away catches up
 		select {
 		case <-durable:
-			return &api.Answer[Results]{Body: Results{results}}, nil
+			return Results{results}, 0, nil
 		case <-time.After(durableWait):
 		case <-ctx.Done():
 		}
 	}
-	return nil, api.Unavailable("the fixes could not be stored")
+	return Results{}, 0, api.Unavailable("the fixes could not be stored")
 }
 
 func (s *Service) getDiagnosis(ctx context.Context, _ auth.Identity, in *api.Path) (*api.Answer[Diagnosis], error) {

@@ -30,11 +30,12 @@ var requests = promauto.NewHistogramVec(prometheus.HistogramOpts{
 
 // An API is the server's HTTP handler. Routes outside the OpenAPI description go straight onto Mux.
 type API struct {
-	Mux    *http.ServeMux
-	Audit  Auditor // must be set before an agent calls
-	huma   huma.API
-	links  auth.Links
-	tokens auth.Tokens
+	Mux     *http.ServeMux
+	Audit   Auditor                                                             // must be set before an agent calls
+	Devices func(ctx context.Context, credential string) (auth.Identity, error) // verifies device credentials, if set
+	huma    huma.API
+	links   auth.Links
+	tokens  auth.Tokens
 }
 
 // New makes an API with no routes but its own description.
@@ -128,6 +129,14 @@ func Unavailable(cause string) error {
 	return huma.ErrorWithHeaders(Fail(http.StatusServiceUnavailable, cause+"; it is safe to try again"), http.Header{"Retry-After": {"1"}})
 }
 
+// Identify verifies a token or a device credential, as auth.Tokens.Verify does.
+func (a *API) Identify(ctx context.Context, token string) (auth.Identity, error) {
+	if a.Devices != nil && auth.IsDevice(token) {
+		return a.Devices(ctx, token)
+	}
+	return a.tokens.Verify(ctx, token)
+}
+
 func (a *API) admit(ctx huma.Context, roles []auth.Role) (auth.Identity, *Problem) {
 	if roles == nil {
 		return auth.Identity{}, nil
@@ -139,7 +148,7 @@ func (a *API) admit(ctx huma.Context, roles []auth.Role) (auth.Identity, *Proble
 				return holder, nil
 			}
 		}
-		who, err = a.tokens.Verify(ctx.Context(), strings.TrimSpace(token))
+		who, err = a.Identify(ctx.Context(), strings.TrimSpace(token))
 	}
 	switch {
 	case errors.Is(err, auth.ErrUnavailable):

@@ -50,7 +50,7 @@ type Answer[T any] struct{ Body T }
 
 // OnlyFor refuses a rider who asks about another rider.
 func OnlyFor(who auth.Identity, rider ID) error {
-	if who.Role == auth.Rider && who.ID != string(rider) {
+	if who.SendsFixes() && who.ID != string(rider) {
 		return Fail(http.StatusForbidden, "a rider may make this call only with their own id")
 	}
 	return nil

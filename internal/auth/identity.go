@@ -2,6 +2,7 @@
 package auth
 
 import (
+	"strings"
 	"time"
 
 	"tiffin/internal/wire"
@@ -19,7 +20,15 @@ const (
 	Service    Role = "service"
 	// Link is whoever holds the tracking link of the order that their ID names. No token has this role.
 	Link Role = "link"
+	// Device is whoever holds a device credential of the rider that their ID names. No token has this role either.
+	Device Role = "device"
 )
+
+// DevicePrefix starts every device credential, and no token or link. Its 1 is the format's version.
+const DevicePrefix = "tfd1_"
+
+// IsDevice reports whether what was given as a token is meant as a device credential.
+func IsDevice(token string) bool { return strings.HasPrefix(token, DevicePrefix) }
 
 // Roles lists the roles that a token may have.
 var Roles = []Role{Rider, Customer, Restaurant, Agent, Service}
@@ -35,6 +44,9 @@ type Identity struct {
 func (i Identity) ActsFor(role Role, id string) bool {
 	return i.Role == Service || i.Role == role && i.ID == id
 }
+
+// SendsFixes reports whether the caller's own fixes are those of the rider that their ID names.
+func (i Identity) SendsFixes() bool { return i.Role == Rider || i.Role == Device }
 
 // Sees reports whether the caller is a party to the order, holds its link, or is staff.
 func (i Identity) Sees(o wire.Order) bool {

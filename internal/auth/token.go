@@ -15,7 +15,8 @@ import (
 // Errors from Verify. Any other means that the token is bad.
 var (
 	ErrExpired     = errors.New("the token has expired")
-	ErrUnavailable = errors.New("the keys that verify this token cannot be fetched now")
+	ErrRevoked     = errors.New("the device credential has been revoked")
+	ErrUnavailable = errors.New("what verifies this token cannot be reached now")
 )
 
 // Tokens signs and verifies tokens.

@@ -54,24 +54,30 @@ const (
 	TooOld
 	OffShift
 	WrongTopic
+	WrongFormat
+	Encrypted
+	NotValid
 )
 
 // Each text is a stable code, a colon, and words for a person. None needs escaping in JSON, XML or CSV.
 var reasons = [...]string{
-	TooFast:    "too_fast: reaching it needs an impossible speed",
-	TooCoarse:  "too_coarse: its accuracy is worse than 200 m",
-	NotJSON:    "not_json: the message is neither valid JSON nor tiffin.Fixes of version 1 in protobuf",
-	NotAFix:    "not_a_fix: a fix is an object in which ts lat lon acc speed and bearing are numbers",
-	TooMany:    "too_many: a message may hold at most 50000 fixes",
-	NoTime:     "no_time: ts is missing",
-	NoPlace:    "no_place: lat or lon is missing",
-	NoSignal:   "no_signal: invalid because lat and lon are both 0",
-	OffTheMap:  "off_the_map: invalid because lat is beyond 85.05112878 or lon beyond 180 degrees",
-	Seconds:    "seconds: ts looks like seconds but must be epoch milliseconds",
-	Future:     "future: ts is over 2 minutes in the future; check the clock and that ts is in milliseconds",
-	TooOld:     "too_old: ts is over 7 days old; check the clock and that ts is in milliseconds",
-	OffShift:   "off_shift: it was not taken during a shift",
-	WrongTopic: "wrong_topic: a rider may publish only to riders/{their id}/fix",
+	TooFast:     "too_fast: reaching it needs an impossible speed",
+	TooCoarse:   "too_coarse: its accuracy is worse than 200 m",
+	NotJSON:     "not_json: the message is neither valid JSON nor tiffin.Fixes of version 1 in protobuf",
+	NotAFix:     "not_a_fix: a fix is an object in which ts lat lon acc speed and bearing are numbers",
+	TooMany:     "too_many: a message may hold at most 50000 fixes",
+	NoTime:      "no_time: ts is missing",
+	NoPlace:     "no_place: lat or lon is missing",
+	NoSignal:    "no_signal: invalid because lat and lon are both 0",
+	OffTheMap:   "off_the_map: invalid because lat is beyond 85.05112878 or lon beyond 180 degrees",
+	Seconds:     "seconds: ts looks like seconds but must be epoch milliseconds",
+	Future:      "future: ts is over 2 minutes in the future; check the clock and that ts is in milliseconds",
+	TooOld:      "too_old: ts is over 7 days old; check the clock and that ts is in milliseconds",
+	OffShift:    "off_shift: it was not taken during a shift",
+	WrongTopic:  "wrong_topic: a rider may publish only to riders/{their id}/fix",
+	WrongFormat: "wrong_format: the message is broken or is not in the format of the app that this address is for",
+	Encrypted:   "encrypted: the server cannot read it; clear the encryption key in OwnTracks",
+	NotValid:    "not_valid: the sender marked it as not valid",
 }
 
 func (r Reason) String() string { return reasons[r] }

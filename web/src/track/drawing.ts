@@ -1,12 +1,13 @@
-import type { GeoJSONSource, Map as MapLibre } from "maplibre-gl";
+import type { Map as MapLibre } from "maplibre-gl";
 import { createMap } from "../shared/basemap";
 import { Camera } from "./camera";
 import { type Delivery, isOld, nextStop, turn } from "./delivery";
-import { arc, bearing, distance, endOf, type Point, pointOf } from "./line";
+import { bearing, distance, type Point, pointOf } from "./line";
 import type { Link } from "./link";
 import { pin, puck, steer } from "./markers";
 import { Ride } from "./ride";
 import { Router } from "./router";
+import { addWays, drawWays } from "./ways";
 
 const stillness = matchMedia("(prefers-reduced-motion: reduce)");
 
@@ -29,7 +30,7 @@ export class Drawing {
     });
     map.touchZoomRotate.disableRotation();
     map.keyboard.disableRotation();
-    addLines(map);
+    addWays(map);
     return new Drawing(map, new Camera(map, onStray), new Router(link), { order: first.order });
   }
 
@@ -39,10 +40,12 @@ export class Drawing {
     private router: Router,
     private delivery: Delivery,
   ) {
-    for (const stop of ["pickup", "dropoff"] as const) {
-      const place = delivery.order[stop];
-      if (place) this.pins[stop].setLngLat(place).addTo(map);
-    }
+    const { pickup, dropoff } = delivery.order;
+    if (!pickup || !dropoff) return;
+    this.pins.pickup.setLngLat(pickup).addTo(map);
+    this.pins.dropoff.setLngLat(dropoff).addTo(map);
+    // The labels face away from each other, and so from the way between them.
+    this.pins[pickup.lat < dropoff.lat ? "pickup" : "dropoff"].addClassName("below");
   }
 
   /** Is called on each change, and once a second. */
@@ -53,7 +56,7 @@ export class Drawing {
       this.ride = undefined;
       this.puck.remove().removeClassName("steered");
     }
-    if (this.ride && nextStop(order) !== nextStop(before.order)) this.ride.route = undefined;
+    if (this.ride && nextStop(order) !== nextStop(before.order)) this.ride.follow(undefined);
     if (fix && !this.ride) {
       this.ride = new Ride(fix);
       this.puck.setLngLat(fix).addTo(this.map);
@@ -77,8 +80,10 @@ export class Drawing {
     const { ride, delivery } = this;
     if (!ride || ride.route || !delivery.order.eta || document.hidden) return;
     const stop = nextStop(delivery.order);
-    const route = await this.router.ask(`${turn(delivery.order)} ${stop} ${ride.fix.ts}`);
-    if (!route || ride !== this.ride || stop !== nextStop(this.delivery.order)) return;
+    const situation = `${turn(delivery.order)} ${stop} ${ride.fix.ts}`;
+    if (!this.router.mayAsk(situation)) return;
+    const route = await this.router.ask(situation);
+    if (ride !== this.ride || stop !== nextStop(this.delivery.order)) return;
     ride.follow(route);
     this.redraw();
   }
@@ -87,7 +92,7 @@ export class Drawing {
   private subjects(): Point[] {
     const { order } = this.delivery;
     const places = [order.dropoff, (nextStop(order) === "pickup" || !this.ride) && order.pickup];
-    const way = [...(this.ride?.remaining(performance.now()) ?? []), ...(this.ride?.route ?? [])];
+    const way = [...(this.ride?.remaining(performance.now()) ?? []), ...(this.ride?.route ?? this.ride?.formerRoute ?? [])];
     return [...places.flatMap((place) => (place ? [pointOf(place)] : [])), ...way];
   }
 
@@ -101,37 +106,14 @@ export class Drawing {
     const glide = this.ride?.remaining(performance.now());
     const moving = glide && glide.length > 1;
     if (glide) this.puck.setLngLat(glide[0]);
-    const toward = glide?.find((point) => distance(glide[0], point) > 3);
+    const toward = glide?.find((point) => distance(glide[0], point) > 8); // less is the GPS wandering
     if (glide && toward) steer(this.puck, bearing(glide[0], toward));
     // The puck hides the lines' first pixels, so the map itself need not be painted for each frame.
     const { map, linesFrom } = this;
-    if (!glide || !linesFrom || !moving || map.project(linesFrom).dist(map.project(glide[0])) > 5) this.drawLines(glide);
+    if (!glide || !linesFrom || !moving || map.project(linesFrom).dist(map.project(glide[0])) > 5) {
+      drawWays(map, this.delivery.order, this.ride, glide);
+      this.linesFrom = glide?.[0];
+    }
     if (moving) this.frame = requestAnimationFrame(() => this.animate());
   }
-
-  /** A solid line is the road. Dots join what the road is not known for. */
-  private drawLines(glide?: Point[]): void {
-    const { order } = this.delivery;
-    const [route, stop] = [this.ride?.route, order[nextStop(order)]];
-    const dots: Point[][] = [];
-    if (route && stop) dots.push([endOf(route), pointOf(stop)]);
-    const from = nextStop(order) === "dropoff" && glide ? !route && glide[0] : order.pickup && pointOf(order.pickup);
-    if (from && order.dropoff) dots.push(arc(pointOf(order.dropoff), from));
-    const road = route && glide ? [[...glide, ...route]] : [];
-    this.map.getSource<GeoJSONSource>("way-road")?.setData({ type: "MultiLineString", coordinates: road });
-    this.map.getSource<GeoJSONSource>("way-dots")?.setData({ type: "MultiLineString", coordinates: dots });
-    this.linesFrom = glide?.[0];
-  }
-}
-
-function addLines(map: MapLibre): void {
-  const colour = (name: string) => getComputedStyle(document.body).getPropertyValue(name);
-  const line = { type: "line", layout: { "line-cap": "round", "line-join": "round" } } as const;
-  for (const id of ["way-road", "way-dots"]) {
-    map.addSource(id, { type: "geojson", data: { type: "MultiLineString", coordinates: [] } });
-  }
-  const dotted = { "line-color": colour("--ink-soft"), "line-width": 3, "line-dasharray": [0, 2.2] };
-  map.addLayer({ ...line, id: "way-dots", source: "way-dots", paint: dotted });
-  map.addLayer({ ...line, id: "way-edge", source: "way-road", paint: { "line-color": "#fff", "line-width": 9 } });
-  map.addLayer({ ...line, id: "way-road", source: "way-road", paint: { "line-color": colour("--brand"), "line-width": 5 } });
 }

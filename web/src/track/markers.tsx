@@ -3,12 +3,12 @@ import { type JSX, render } from "preact";
 import type { Stop } from "../shared/wire";
 import { Icon } from "./icons";
 
-function marker(kind: string, label: string, anchor: "bottom" | "center", content: JSX.Element): Marker {
+function marker(kind: string, label: string, content: JSX.Element): Marker {
   const element = Object.assign(document.createElement("div"), { className: kind });
   element.setAttribute("role", "img");
   element.setAttribute("aria-label", label);
   render(content, element);
-  return new Marker({ element, anchor, subpixelPositioning: anchor === "center" });
+  return new Marker({ element, subpixelPositioning: true });
 }
 
 export function pin(stop: Stop): Marker {
@@ -16,10 +16,9 @@ export function pin(stop: Stop): Marker {
   return marker(
     `pin ${stop}`,
     label,
-    "bottom",
     <span>
       <Icon name={stop === "pickup" ? "cutlery" : "home"} />
-      {label}
+      <b>{label}</b>
     </span>,
   );
 }
@@ -28,10 +27,9 @@ export function puck(): Marker {
   return marker(
     "puck",
     "Your rider",
-    "center",
     <>
       <i class="heading" />
-      <span>
+      <span class="face">
         <Icon name="scooter" />
       </span>
     </>,

@@ -10,6 +10,8 @@ const longestGlide = 6000;
 export class Ride {
   /** The road from the latest fix to the next stop, while the rider keeps to it. */
   route?: Line;
+  /** The route that the rider has left. It is drawn until the server has answered, so that the line does not blink. */
+  formerRoute?: Line;
   private glide: Line;
   private start = 0;
   private duration = 0;
@@ -28,6 +30,7 @@ export class Ride {
     const [left, gap] = [this.remaining(time), fix.ts - this.fix.ts];
     this.fix = fix;
     const parts = this.route && this.split(this.route);
+    if (this.route && !parts) this.formerRoute = this.route;
     this.route = parts?.ahead;
     this.glide = parts ? [...left, ...parts.passed] : [...left, pointOf(fix)];
     this.start = time;
@@ -36,9 +39,10 @@ export class Ride {
     this.duration = smoothly && gap < freshFor ? Math.min(gap * 1.1, longestGlide) : 0;
   }
 
-  /** Takes a new route. The rider may have moved on since it was made, or may be in a yard some way from its start. */
-  follow(route: Line): void {
-    this.route = this.split(route)?.ahead ?? [pointOf(this.fix), ...route];
+  /** Takes a new route, or none. The rider may have moved on since it was made, or may be in a yard some way from its start. */
+  follow(route?: Line): void {
+    this.route = route && (this.split(route)?.ahead ?? [pointOf(this.fix), ...route]);
+    this.formerRoute = undefined;
   }
 
   private split(route: Line): ReturnType<typeof cut> | undefined {

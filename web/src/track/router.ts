@@ -11,9 +11,12 @@ export class Router {
 
   constructor(private link: Link) {}
 
-  /** Resolves to nothing if there is no route, it is too soon to ask, or the last request was about the same `situation`. */
+  /** Whether the pause is over, and the answer could differ from the last. */
+  mayAsk(situation: string): boolean {
+    return performance.now() >= this.quietUntil && situation !== this.askedAbout;
+  }
+
   async ask(situation: string): Promise<Line | undefined> {
-    if (performance.now() < this.quietUntil || situation === this.askedAbout) return undefined;
     [this.quietUntil, this.askedAbout] = [Infinity, situation];
     const route = await this.fetch().catch(() => undefined);
     this.quietUntil = performance.now() + (route ? pause.found : pause.none);

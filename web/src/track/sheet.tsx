@@ -29,7 +29,7 @@ export function Sheet({ delivery, time, online }: Props): JSX.Element {
           </p>
         )}
       </header>
-      {due?.missed && <p class="notice warn">Sorry, it’s running late. It was due by {due.missed}.</p>}
+      {due?.missed && <p class="notice warn">Sorry, it’s late. It was due by {due.missed}.</p>}
       <Progress order={order} />
       <Rider delivery={delivery} time={time} online={online} />
       <footer>
@@ -78,12 +78,15 @@ function Rider({ delivery, time, online }: Props): JSX.Element {
         <Icon name="scooter" />
       </span>
       <div>
-        <h2>{order.rider ? <bdi>{order.rider}</bdi> : "No rider yet"}</h2>
-        <p class="soft">{whereabouts(delivery, time)}</p>
+        <h2>
+          {order.rider ? "Your rider " : "No rider yet"}
+          {order.rider && <bdi class="soft">{order.rider}</bdi>}
+        </h2>
+        <p class={old ? "old" : "soft"}>{whereabouts(delivery, time)}</p>
       </div>
-      <span aria-live="polite">
-        {old && <span class="badge warn">Location is old</span>}
-        {fix && !old && online && <span class="badge good live">Live</span>}
+      {fix && !old && online && <span class="badge good live">Live</span>}
+      <span class="unseen" aria-live="polite">
+        {old && "The rider’s location is out of date."}
       </span>
     </section>
   );

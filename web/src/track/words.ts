@@ -46,7 +46,7 @@ export function arrival({ eta, promised_at }: Order, time: number): Arrival | un
 
 export function ago(milliseconds: number): string {
   const minutes = Math.floor(milliseconds / minute);
-  if (minutes < 1) return `${Math.floor(milliseconds / 10_000) * 10} seconds ago`;
+  if (minutes < 1) return `${Math.floor(milliseconds / 10_000) * 10} s ago`;
   return minutes < 60 ? `${minutes} min ago` : `${Math.floor(minutes / 60)} h ago`;
 }
 
@@ -57,7 +57,7 @@ function span(metres: number): string {
 /** Where the rider is. The distance is a straight line. */
 export function whereabouts({ order, fix }: Delivery, time: number): string {
   if (!order.rider) return "They’ll appear here once assigned";
-  if (fix && isOld(fix, time)) return `Last seen ${ago(time - fix.ts)}`;
+  if (fix && isOld(fix, time)) return `Location last updated ${ago(time - fix.ts)}`;
   const toDoor = nextStop(order) === "dropoff";
   if (isNear(order)) return toDoor ? "Near your door" : "At the restaurant";
   const stop = order[nextStop(order)];

@@ -142,9 +142,7 @@ test("the ETA and the road ahead", async (t) => {
       [500, 600],
       [600, 600],
     ];
-    await ride(500, 500);
-    await says(page, "150 m from you");
-    await wait(2000);
+    await ride(500, 500, minute); // too long a gap to glide
     await markerReaches(page, 500, 500);
     assert.equal(asked.length, 3);
     await wait(10_000);

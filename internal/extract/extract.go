@@ -27,16 +27,23 @@ func (f File) Scan(ctx context.Context, only osm.Type, visit func(osm.Object)) e
 		return err
 	}
 	defer file.Close()
+	info, err := file.Stat()
+	if err != nil {
+		return err
+	}
+	if err := check(file, info.Size()); err != nil {
+		return fmt.Errorf("cannot read %s: %w", f, err)
+	}
 	scanner := osmpbf.New(ctx, file, runtime.GOMAXPROCS(0))
 	defer scanner.Close()
 	scanner.SkipNodes, scanner.SkipWays, scanner.SkipRelations = only != osm.TypeNode, only != osm.TypeWay, only != osm.TypeRelation
 	for scanner.Scan() {
 		visit(scanner.Object())
 	}
-	if err := scanner.Err(); err != nil {
-		return fmt.Errorf("%s is not a whole .osm.pbf file: %w", f, err)
+	if err := scanner.Err(); err != nil && ctx.Err() == nil {
+		return fmt.Errorf("cannot read %s: %w: %w", f, errCut, err)
 	}
-	return nil
+	return ctx.Err()
 }
 
 // Objects are an extract that a program has made.
@@ -45,9 +52,22 @@ type Objects osm.Objects
 // Scan implements Source.
 func (objects Objects) Scan(_ context.Context, only osm.Type, visit func(osm.Object)) error {
 	for _, o := range objects {
-		if o.ObjectID().Type() == only {
+		if TypeOf(o) == only {
 			visit(o)
 		}
 	}
 	return nil
+}
+
+// TypeOf also works for the negative ids that editors give to new objects, at which ObjectID panics.
+func TypeOf(o osm.Object) osm.Type {
+	switch o.(type) {
+	case *osm.Node:
+		return osm.TypeNode
+	case *osm.Way:
+		return osm.TypeWay
+	case *osm.Relation:
+		return osm.TypeRelation
+	}
+	return ""
 }

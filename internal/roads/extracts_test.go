@@ -1,6 +1,7 @@
 package roads
 
 import (
+	"fmt"
 	"math"
 	"math/rand/v2"
 	"path/filepath"
@@ -21,14 +22,17 @@ func open(t testing.TB, source extract.Source, vehicle Vehicle) *Router {
 	return r
 }
 
-// somewhere is a junction or a corner, or a place up to 50 m from one.
-func somewhere(g *Graph, random *rand.Rand) wire.Place {
-	p := g.points[random.IntN(len(g.points))].place()
-	if random.IntN(4) > 0 {
-		p.Lat += (random.Float64() - 0.5) / 1000
-		p.Lon += (random.Float64() - 0.5) / 1000
+// scatter picks places: some at junctions and corners, and most on or beside an edge.
+func scatter(g *Graph, random *rand.Rand, n int) []wire.Place {
+	places := make([]wire.Place, n)
+	for i := range places {
+		places[i] = g.points[random.IntN(len(g.points))].place()
+		if e := Edge(random.IntN(g.Edges())); random.IntN(4) > 0 {
+			places[i] = g.At(e, random.Float64()*g.Length(e))
+			places[i].Lat += (random.Float64() - 0.5) / 2000
+		}
 	}
-	return p
+	return places
 }
 
 // dijkstra is the textbook search, on the graph without its hierarchy: the time from one place to each of the others.
@@ -58,30 +62,28 @@ func dijkstra(r *Router, from wire.Place, to []wire.Place) (times []time.Duratio
 	return times
 }
 
-type failer interface{ Fatalf(string, ...any) }
-
 // compareWithDijkstra checks every pair of places, and returns how many were joined by road.
-func compareWithDijkstra(t failer, r *Router, from, to []wire.Place) (onRoads int) {
+func compareWithDijkstra(r *Router, from, to []wire.Place) (onRoads int, err error) {
 	table := r.Table(from, to)
 	for i, a := range from {
 		for j, want := range dijkstra(r, a, to) {
 			b := to[j]
 			route := r.Route(a, b)
 			if route.Duration != want || r.Duration(a, b) != want || table[i*len(to)+j] != want {
-				t.Fatalf("%v to %v: Dijkstra takes %v, Route %v, Duration %v and Table %v", a, b, want, route.Duration, r.Duration(a, b), table[i*len(to)+j])
+				return 0, fmt.Errorf("%v to %v: Dijkstra takes %v, Route %v, Duration %v and Table %v", a, b, want, route.Duration, r.Duration(a, b), table[i*len(to)+j])
 			}
 			if route.Path[0] != a || route.Path[len(route.Path)-1] != b {
-				t.Fatalf("%v to %v: the path is %v", a, b, route.Path)
+				return 0, fmt.Errorf("%v to %v: the path is %v", a, b, route.Path)
 			}
 			if !route.OnRoads {
 				continue
 			}
 			if onRoads++; math.Abs(lengthOf(route.Path)-route.Metres) > 0.5 {
-				t.Fatalf("%v to %v: the route has %v m, and its path %v", a, b, route.Metres, lengthOf(route.Path))
+				return 0, fmt.Errorf("%v to %v: the route has %v m, and its path %v", a, b, route.Metres, lengthOf(route.Path))
 			}
 		}
 	}
-	return onRoads
+	return onRoads, nil
 }
 
 func lengthOf(path []wire.Place) (metres float64) {
@@ -95,15 +97,34 @@ func TestRoutesInRealCitiesCostWhatDijkstraFinds(t *testing.T) {
 	for _, file := range need.Dataset(t, "osm/*.osm.pbf") {
 		for vehicle := range profiles {
 			t.Run(filepath.Base(file)+"/"+string(vehicle), func(t *testing.T) {
-				r, random := open(t, extract.File(file), vehicle), rand.New(rand.NewPCG(1, 2))
-				places := make([]wire.Place, 130)
-				for i := range places {
-					places[i] = somewhere(r.graph, random)
-				}
-				if onRoads := compareWithDijkstra(t, r, places[:30], places[30:]); onRoads < 2700 {
+				r := open(t, extract.File(file), vehicle)
+				places := scatter(r.graph, rand.New(rand.NewPCG(1, 2)), 130)
+				if onRoads, err := compareWithDijkstra(r, places[:30], places[30:]); err != nil {
+					t.Error(err)
+				} else if onRoads < 2700 {
 					t.Errorf("only %d of 3000 routes are on roads", onRoads)
 				}
 			})
 		}
+	}
+}
+
+func BenchmarkCity(b *testing.B) {
+	for _, file := range need.Dataset(b, "osm/*.osm.pbf") {
+		r := open(b, extract.File(file), TwoWheeler)
+		places := scatter(r.graph, rand.New(rand.NewPCG(1, 2)), 4000)
+		var spots []Spot
+		run := func(name string, work func(i int)) {
+			b.Run(filepath.Base(file)+"/"+name, func(b *testing.B) {
+				b.ReportAllocs()
+				for i := 0; b.Loop(); i++ {
+					work(i % 2000)
+				}
+			})
+		}
+		run("route", func(i int) { r.Route(places[i], places[2000+i]) })
+		run("duration", func(i int) { r.Duration(places[i], places[2000+i]) })
+		run("table of 100 by 100", func(i int) { r.Table(places[i:i+100], places[i+100:i+200]) })
+		run("edges within 50 m", func(i int) { spots = r.graph.AppendNear(spots[:0], places[i], 50) })
 	}
 }

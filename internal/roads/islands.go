@@ -23,7 +23,7 @@ func (g *Graph) markEnclaves(junctions int32) {
 			}
 		}
 	})
-	main := mainlands(public, public)
+	main := mainlands(public, public, func(int32) bool { return true })
 	for i := range g.segments {
 		s := &g.segments[i]
 		s.local = s.local || !main[s.ends[0]]
@@ -40,7 +40,7 @@ func (g *Graph) markUses() {
 		}
 	})
 	reached, reaching := make([]bool, forwards.keys()), make([]bool, forwards.keys())
-	for v, main := range mainlands(forwards, backwards) {
+	for v, main := range mainlands(forwards, backwards, func(v int32) bool { return g.anyPublic(g.exits.at(v)) }) {
 		if main {
 			flood(forwards, int32(v), reached, nil)
 			flood(backwards, int32(v), reaching, nil)
@@ -58,9 +58,11 @@ func (g *Graph) markUses() {
 	}
 }
 
-// mainlands marks the vertices of the large strongly connected components, by Kosaraju's method.
-func mainlands(forwards, backwards lists[int32]) []bool {
+// mainlands marks the vertices of the large strongly connected components, by Kosaraju's method. Their size is
+// in vertices that count.
+func mainlands(forwards, backwards lists[int32], counts func(v int32) bool) []bool {
 	var order, largest []int32
+	most := 0
 	seen, main := make([]bool, forwards.keys()), make([]bool, forwards.keys())
 	for v := range forwards.keys() {
 		order = flood(forwards, v, seen, order)
@@ -72,12 +74,17 @@ func mainlands(forwards, backwards lists[int32]) []bool {
 		}
 	}
 	for _, v := range slices.Backward(order) {
-		component := flood(backwards, v, seen, nil)
-		if len(component) >= mainlandSize {
+		component, size := flood(backwards, v, seen, nil), 0
+		for _, member := range component {
+			if counts(member) {
+				size++
+			}
+		}
+		if size >= mainlandSize {
 			mark(component)
 		}
-		if len(component) > len(largest) {
-			largest = component
+		if size > most || size == most && len(component) > len(largest) {
+			largest, most = component, size
 		}
 	}
 	mark(largest)

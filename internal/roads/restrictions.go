@@ -78,6 +78,7 @@ func (r *restrictions) read(o osm.Object) {
 				} else {
 					r.ban(turn)
 				}
+				r.banTurningRound(r.tail(turn[len(turn)-1]))
 			}
 		}
 	}
@@ -127,6 +128,23 @@ func (r *restrictions) ban(turn []Edge) {
 	r.banned[t] = true
 	for end := edgeBytes; end < len(t); end += edgeBytes {
 		r.prefixes[t[:end]] = true
+	}
+}
+
+// banTurningRound closes the loophole of riding a few metres past a restriction and back. Elsewhere no quickest route
+// turns round, so there is no need to spend vertices on it.
+func (r *restrictions) banTurningRound(from int32) {
+	const metres = 50
+	left := map[int32]float64{from: metres}
+	for queue := []int32{from}; len(queue) > 0; queue = queue[1:] {
+		for _, e := range r.leaving.at(queue[0]) {
+			if next, rest := r.head(e), left[queue[0]]-r.Length(e); rest > left[next] {
+				left[next], queue = rest, append(queue, next)
+				if r.Open(e.Reverse()) && len(r.leaving.at(next)) > 1 {
+					r.ban([]Edge{e, e.Reverse()})
+				}
+			}
+		}
 	}
 }
 

@@ -35,7 +35,7 @@ func (g *Graph) connect(r *restrictions) {
 	for v := 0; v < len(states); v++ { // which grows
 		s := states[v]
 		leaving := r.leaving.at(s.junction)
-		public := slices.ContainsFunc(leaving, func(e Edge) bool { return !g.segment(e).local })
+		public := g.anyPublic(leaving)
 		for _, e := range leaving {
 			local := g.segment(e).local
 			if remember, ok := r.follow(s.trail, e); ok && (local || !s.arriving) {
@@ -50,4 +50,8 @@ func (g *Graph) connect(r *restrictions) {
 			add(s.junction, int32(v))
 		}
 	})
+}
+
+func (g *Graph) anyPublic(edges []Edge) bool {
+	return slices.ContainsFunc(edges, func(e Edge) bool { return !g.segment(e).local })
 }

@@ -1,0 +1,13 @@
+<project xmlns="http://maven.apache.org/POM/4.0.0">
+  <modelVersion>4.0.0</modelVersion>
+  <groupId>tiffin</groupId>
+  <artifactId>compare-routes</artifactId>
+  <version>1</version>
+  <dependencies>
+    <dependency>
+      <groupId>com.graphhopper</groupId>
+      <artifactId>graphhopper-core</artifactId>
+      <version>11.0</version>
+    </dependency>
+  </dependencies>
+</project>

@@ -18,6 +18,7 @@ import (
 	"tiffin/internal/live"
 	"tiffin/internal/peers"
 	"tiffin/internal/periodic"
+	"tiffin/internal/roads"
 	"tiffin/ordersvc"
 )
 
@@ -27,12 +28,12 @@ type Config struct {
 	Orders *ordersvc.Service
 	Index  live.Index
 	Peers  *peers.Bus
+	Roads  *roads.Router
 
 	Every       time.Duration // between rounds
 	OfferFor    time.Duration
 	SilentAfter time.Duration // for which a rider may send nothing before their order is offered to others
 	Reach       float64       // metres from a pickup, beyond which nobody is offered it
-	Speed       float64       // metres a second, as the crow flies
 	Params      planner.Params
 }
 
@@ -51,14 +52,13 @@ type Dispatcher struct {
 	memory  memory
 	demand  demand
 	watch   watch
-	posts   map[string]*post // by region
 	logs    rate.Sometimes
 }
 
 // New makes a dispatcher.
 func New(config Config) *Dispatcher {
 	d := &Dispatcher{
-		Config: config, inboxes: inboxes{of: map[string][]*inbox{}}, memory: newMemory(), posts: map[string]*post{},
+		Config: config, inboxes: inboxes{of: map[string][]*inbox{}}, memory: newMemory(),
 		logs: rate.Sometimes{Interval: time.Minute},
 	}
 	d.mail = peers.Handle(config.Peers, "offers", d.inboxes.deliver)
@@ -72,21 +72,22 @@ func (d *Dispatcher) Run(ctx context.Context) {
 	running.Go(func() {
 		periodic.Run(ctx, time.Hour, func() { d.report(ctx, prune(ctx, d.DB, time.Now().Add(-keepOffers).UnixMilli())) })
 	})
+	posts := map[string]*post{} // by region
 	periodic.Run(ctx, d.Every, func() {
 		s, err := d.survey(ctx)
 		if d.report(ctx, err); err != nil {
 			return
 		}
 		for _, r := range regionsOf(s.waiting, d.Reach) {
-			if d.posts[r.name] == nil {
-				d.posts[r.name] = d.openPost(ctx, r.name, &running)
+			if posts[r.name] == nil {
+				posts[r.name] = d.openPost(ctx, r.name, &running)
 			}
-			d.posts[r.name].hand(&round{Dispatcher: d, survey: s, region: r})
+			posts[r.name].hand(&round{Dispatcher: d, survey: s, region: r})
 		}
-		for name, p := range d.posts {
+		for name, p := range posts {
 			if time.Since(p.needed) > keepLease {
 				p.close()
-				delete(d.posts, name)
+				delete(posts, name)
 			}
 		}
 	})

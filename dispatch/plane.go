@@ -2,8 +2,11 @@ package dispatch
 
 import (
 	"math"
+	"slices"
+	"time"
 
 	"tiffin/dispatch/planner"
+	"tiffin/internal/roads"
 	"tiffin/internal/wire"
 )
 
@@ -48,3 +51,17 @@ func (p plane) place(at planner.Point) wire.Place {
 }
 
 func metres(a, b planner.Point) float64 { return math.Sqrt((a.X-b.X)*(a.X-b.X) + (a.Y-b.Y)*(a.Y-b.Y)) }
+
+// travel gives the planner the router's times: by road where there is a graph, and else from the straight line.
+type travel struct {
+	plane
+	router *roads.Router
+}
+
+func (t travel) Table(from, to []planner.Point) []time.Duration {
+	places := make([]wire.Place, 0, len(from)+len(to))
+	for _, at := range slices.Concat(from, to) {
+		places = append(places, t.place(at))
+	}
+	return t.router.Table(places[:len(from)], places[len(from):])
+}

@@ -22,7 +22,6 @@ type round struct {
 	region
 
 	known    *background
-	travel   planner.Travel
 	searches []*search // one for each order
 }
 
@@ -32,13 +31,12 @@ func (r *round) play(ctx context.Context, l lease.Lease) (err error) {
 	if r.known, err = r.background(); err != nil {
 		return err
 	}
-	r.travel = planner.StraightLine(r.Speed)
 	snapshot, err := r.snapshot(ctx)
 	if err != nil {
 		return err
 	}
-	plan := planner.Plan(snapshot, r.travel, r.Params)
-	if err := r.makeOffers(ctx, l, plan); err != nil {
+	plan := planner.Plan(snapshot, travel{r.plane, r.Roads}, r.Params)
+	if err := r.makeOffers(ctx, l, snapshot, plan); err != nil {
 		return err
 	}
 	if err := r.noteSnags(ctx, l, plan); err != nil {
@@ -49,12 +47,16 @@ func (r *round) play(ctx context.Context, l lease.Lease) (err error) {
 	return nil
 }
 
-func (r *round) makeOffers(ctx context.Context, l lease.Lease, plan planner.Result) error {
+func (r *round) makeOffers(ctx context.Context, l lease.Lease, snapshot planner.Snapshot, plan planner.Result) error {
 	orders := make(map[string]wire.Order, len(r.orders))
 	for _, o := range r.orders {
 		orders[o.ID] = o
 	}
-	due := slices.DeleteFunc(slices.Clone(plan.Trips), func(t planner.Trip) bool { return !t.Due })
+	due := slices.DeleteFunc(slices.Clone(plan.Trips), func(t planner.Trip) bool {
+		// When riders are short, the planner may reach for one who was found for another town's order.
+		o, waiting := orders[t.Stops[0].Order]
+		return !t.Due || waiting && metres(riderIn(snapshot, t.Rider).At, r.point(o.Pickup)) > r.Reach
+	})
 	for trips := range slices.Chunk(due, perWrite) {
 		offers, reasons := make([]record, len(trips)), make([]planner.Explanation, len(trips))
 		for i, trip := range trips {

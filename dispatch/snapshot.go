@@ -77,12 +77,11 @@ func (r *round) rider(c candidate, now time.Time) (_ planner.Rider, ok bool) {
 		rider.Holds = append(rider.Holds, r.planned(o))
 	}
 	if stops := wire.Stops(bag); len(stops) > 0 {
-		rider.Free = now
+		at, free := r.place(c.at), now
 		for _, stop := range stops {
-			door := r.point(stop.Place)
-			rider.Free = rider.Free.Add(r.travel.Table([]planner.Point{rider.At}, []planner.Point{door})[0] + r.Params.DropoffService)
-			rider.At = door
+			at, free = stop.Place, free.Add(r.Roads.Duration(at, stop.Place)+r.Params.DropoffService)
 		}
+		rider.At, rider.Free = r.point(at), free
 		// A rider who has fallen behind is expected to lose as much again. Else an order would wait for ever for one who is stuck.
 		if first, known, _ := r.memory.promised.PeekOrAdd(stops[len(stops)-1], rider.Free); known {
 			rider.Free = rider.Free.Add(max(0, rider.Free.Sub(first)))

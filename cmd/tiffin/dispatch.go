@@ -15,7 +15,6 @@ type dispatchFlags struct {
 	OfferFor      time.Duration `env:"TIFFIN_OFFER_FOR" group:"Dispatch" default:"20s" help:"Time for a rider to answer an offer."`
 	SilentAfter   time.Duration `env:"TIFFIN_SILENT_AFTER" group:"Dispatch" default:"1m" help:"An order goes to another if its rider sends nothing for this long before pickup."`
 	ReachKm       float64       `env:"TIFFIN_REACH_KM" group:"Dispatch" default:"15" help:"Nobody further than this from a pickup is offered it."`
-	SpeedKmh      float64       `env:"TIFFIN_SPEED_KMH" group:"Dispatch" default:"18" help:"Riders' speed as the crow flies, where there are no roads to go by."`
 	PickupTime    time.Duration `env:"TIFFIN_PICKUP_TIME" group:"Dispatch" default:"2m" help:"Time to park, collect food that is ready, and leave."`
 	DropoffTime   time.Duration `env:"TIFFIN_DROPOFF_TIME" group:"Dispatch" default:"2m" help:"The same at each door."`
 	Bag           int           `env:"TIFFIN_BAG" group:"Dispatch" default:"3" help:"The most orders in one trip."`
@@ -29,8 +28,6 @@ func (f dispatchFlags) check() error {
 		return errors.New("--pickup-time and --dropoff-time can't be negative")
 	case !(0.1 <= f.ReachKm && f.ReachKm <= 100):
 		return errors.New("--reach-km must be from 0.1 to 100")
-	case !(1 <= f.SpeedKmh && f.SpeedKmh <= 1000):
-		return errors.New("--speed-kmh must be from 1 to 1000")
 	case f.Bag < 1 || f.Bag > 6:
 		return errors.New("--bag must be from 1 to 6")
 	}
@@ -42,8 +39,8 @@ func (n *node) addDispatch(ctx context.Context, config *broker.Config) error {
 	s, f, params := &n.stores, n.config.Dispatch, planner.Defaults()
 	params.PickupService, params.DropoffService, params.Capacity = f.PickupTime, f.DropoffTime, f.Bag
 	d := dispatch.New(dispatch.Config{
-		DB: s.db, Orders: s.orders, Index: s.index, Peers: s.bus, Params: params,
-		Every: f.DispatchEvery, OfferFor: f.OfferFor, SilentAfter: f.SilentAfter, Reach: f.ReachKm * 1000, Speed: f.SpeedKmh / 3.6,
+		DB: s.db, Orders: s.orders, Index: s.index, Peers: s.bus, Roads: n.roads, Params: params,
+		Every: f.DispatchEvery, OfferFor: f.OfferFor, SilentAfter: f.SilentAfter, Reach: f.ReachKm * 1000,
 	})
 	config.Offers = d.Subscribe
 	d.Serve(n.routes)

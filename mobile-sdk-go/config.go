@@ -29,6 +29,8 @@ type Config struct {
 	TrueTimes bool
 	// CountVerdicts makes Rider.Verdicts work, for about 35 more bytes a message.
 	CountVerdicts bool
+
+	dial link.Dialer // in tests
 }
 
 // A TokenSource gets tokens from the app's own backend.
@@ -38,10 +40,10 @@ type TokenSource interface {
 	Token() (string, error)
 }
 
-// A Problem is something that the SDK cannot put right by trying again, and that the app should log or show.
+// A Problem is something that the app should log or show.
 type Problem struct {
-	// Kind is "tap" (refused, and given up), "fix" (suspect or refused), "outbox" (full, damaged or not saved) or
-	// "watch" (an order that is unknown or somebody else's).
+	// Kind is "tap" (refused, and given up), "api" (a tap keeps failing, and is still being tried), "fix" (suspect or
+	// refused), "outbox" (full, damaged or not saved) or "watch" (an order that is unknown or somebody else's).
 	Kind string
 	// Code is stable, such as not_allowed or off_shift. Detail is the cause in words.
 	Code, Detail string
@@ -53,7 +55,7 @@ func newLink(config *Config, tokens TokenSource) (*link.Link, error) {
 	if config == nil || tokens == nil {
 		return nil, errors.New("a Config and a TokenSource are required")
 	}
-	server, err := link.NewServer(config.URL, config.MQTT, config.CA)
+	server, err := link.NewServer(config.URL, config.MQTT, config.CA, config.dial)
 	return &link.Link{Server: server, Clock: clock.New(), Token: tokens.Token}, err
 }
 

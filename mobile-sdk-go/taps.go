@@ -40,7 +40,8 @@ func (r *Rider) tap(kind, order string, at int64) error {
 
 // sendTaps sends each tap until it is applied or refused, and only then the next.
 func (r *Rider) sendTaps(s *link.Session) error {
-	for backoff := (link.Backoff{}); s.Context.Err() == nil; {
+	const failuresWorthTelling = 3
+	for backoff, failures := (link.Backoff{}), 0; s.Context.Err() == nil; {
 		changed, taps := r.outbox.Changed(), r.outbox.Taps()
 		if len(taps) == 0 {
 			select {
@@ -54,11 +55,14 @@ func (r *Rider) sendTaps(s *link.Session) error {
 		if refusal, ok := errors.AsType[*link.Refusal](err); ok {
 			r.report(Problem{Kind: "tap", Code: refusal.Code, Detail: refusal.Detail, Order: t.Order, Tap: t.Type})
 		} else if err != nil {
+			if failures++; failures == failuresWorthTelling && s.Context.Err() == nil { // the link is up, so perhaps Config.URL is wrong
+				r.report(Problem{Kind: "api", Code: "unavailable", Detail: err.Error(), Order: t.Order, Tap: t.Type})
+			}
 			backoff.Wait(s.Context)
 			continue
 		}
 		r.outbox.TapDone(t)
-		backoff = link.Backoff{}
+		backoff, failures = link.Backoff{}, 0
 	}
 	return nil
 }

@@ -16,10 +16,12 @@ import (
 	"github.com/coder/websocket"
 )
 
+// A Dialer opens a TCP connection.
+type Dialer = func(ctx context.Context, network, address string) (net.Conn, error)
+
 // A Server is where sessions go.
 type Server struct {
-	Dial func(ctx context.Context, network, address string) (net.Conn, error)
-
+	dial   Dialer
 	api    string
 	routes []route // the best first
 	secure *tls.Config
@@ -32,14 +34,17 @@ type route struct {
 	dial func(context.Context) (*socket, error)
 }
 
-// NewServer checks the addresses. mqtt and ca may be empty.
-func NewServer(api, mqtt, ca string) (*Server, error) {
+// NewServer checks the addresses. All but api may be empty.
+func NewServer(api, mqtt, ca string, dial Dialer) (*Server, error) {
 	base, err := url.Parse(strings.TrimSpace(api))
 	if err != nil || base.Hostname() == "" || base.Scheme != "http" && base.Scheme != "https" || base.RawQuery != "" {
 		return nil, fmt.Errorf("the server's URL must look like https://track.example.com, not %q", api)
 	}
+	if dial == nil {
+		dial = (&net.Dialer{KeepAlive: -1}).DialContext // MQTT has its own, and each probe wakes the radio
+	}
 	s := &Server{
-		Dial: (&net.Dialer{KeepAlive: -1}).DialContext, // MQTT has its own, and each probe wakes the radio
+		dial: dial,
 		api:  strings.TrimSuffix(base.String(), "/"),
 		// Resuming spares each reconnection the certificates.
 		secure: &tls.Config{ClientSessionCache: tls.NewLRUClientSessionCache(2), DynamicRecordSizingDisabled: true},
@@ -52,10 +57,7 @@ func NewServer(api, mqtt, ca string) (*Server, error) {
 	s.http = &http.Client{
 		// This is HTTP/1.1, in which a call that times out takes its dead connection with it.
 		Transport: &http.Transport{
-			DialContext: func(ctx context.Context, network, address string) (net.Conn, error) {
-				return s.Dial(ctx, network, address)
-			},
-			TLSClientConfig: s.secure, TLSHandshakeTimeout: patience, IdleConnTimeout: 20 * time.Second, DisableCompression: true,
+			DialContext: dial, TLSClientConfig: s.secure, TLSHandshakeTimeout: patience, IdleConnTimeout: 20 * time.Second, DisableCompression: true,
 		},
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}
@@ -82,7 +84,7 @@ func (s *Server) direct(address string, secure bool) (route, error) {
 		return route{}, fmt.Errorf("the MQTT address must look like tls://track.example.com:8883 or tcp://127.0.0.1:1883, not %q", address)
 	}
 	return route{"mqtt", func(ctx context.Context) (*socket, error) {
-		conn, err := s.Dial(ctx, "tcp", net.JoinHostPort(u.Hostname(), cmp.Or(u.Port(), port)))
+		conn, err := s.dial(ctx, "tcp", net.JoinHostPort(u.Hostname(), cmp.Or(u.Port(), port)))
 		if err != nil {
 			return nil, err
 		}

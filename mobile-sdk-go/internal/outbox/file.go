@@ -2,7 +2,6 @@ package outbox
 
 import (
 	"bufio"
-	"bytes"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -16,10 +15,9 @@ import (
 )
 
 const (
-	format, version = "tiffin-outbox ", "1" // the first line
-	slack           = 1000                  // spent records that are not worth a rewrite
-	syncWithin      = time.Second
-	retryEvery      = 30 * time.Second // while the disk fails
+	slack      = 1000 // spent records that are not worth a rewrite
+	syncWithin = time.Second
+	retryEvery = 30 * time.Second // while the disk fails
 )
 
 // A file is a log of records, which is written afresh when most of them are spent. A record is with the operating
@@ -60,22 +58,11 @@ func (f *file) read(apply func(record)) error {
 	} else if err != nil {
 		return err
 	}
-	head, text, _ := bytes.Cut(text, []byte{'\n'})
-	if v, ours := bytes.CutPrefix(head, []byte(format)); ours && len(v) == 1 && v[0] > version[0] && v[0] <= '9' {
-		return fmt.Errorf("%s is in format %s, from a newer SDK; this one reads format %s", f.path, v, version)
-	}
-	damaged := 0
-	for line := range bytes.Lines(text) {
-		if r, ok := parse(line); ok {
-			apply(r)
-		} else {
-			damaged++
-		}
-	}
+	damaged, err := replay(text, apply)
 	if damaged > 0 {
 		f.trouble(fmt.Errorf("%d damaged records in the outbox were skipped", damaged))
 	}
-	return nil
+	return err
 }
 
 // write stores r, which has already been applied: all is the outbox with it, and has that many records waiting.
@@ -125,7 +112,7 @@ func (f *file) rewrite(all iter.Seq[record]) error {
 		return err
 	}
 	w := bufio.NewWriter(log)
-	_, _ = w.WriteString(format + version) // Flush returns any error
+	_, _ = w.WriteString(head) // Flush returns any error
 	f.records = 0
 	for r := range all {
 		_, _ = w.Write(r.line())

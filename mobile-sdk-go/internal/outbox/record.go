@@ -6,7 +6,31 @@ import (
 	"fmt"
 	"hash/crc32"
 	"slices"
+	"strconv"
+	"strings"
 )
+
+// head is a file's first line. Each line after it is a record.
+const (
+	format, version = "tiffin-outbox ", "1"
+	head            = format + version
+)
+
+// replay applies a file's sound records, and counts the others.
+func replay(text []byte, apply func(record)) (damaged int, err error) {
+	first, text, _ := bytes.Cut(text, []byte{'\n'})
+	if v, err := strconv.Atoi(strings.TrimPrefix(string(first), format)); err == nil && string(first) != head {
+		return 0, fmt.Errorf("it is in format %d, from a newer SDK; this one reads format %s", v, version)
+	}
+	for line := range bytes.Lines(text) {
+		if r, ok := parse(line); ok {
+			apply(r)
+		} else {
+			damaged++
+		}
+	}
+	return damaged, nil
+}
 
 // A record is one change to the outbox. Exactly one field is set.
 type record struct {
@@ -58,6 +82,10 @@ func (o *Outbox) records(yield func(record) bool) {
 // line is a newline, a CRC-32 in hex, a space and JSON. The newline comes first, so that it ends whatever a torn write left.
 func (r record) line() []byte {
 	text, _ := json.Marshal(r) // only integers and strings
+	return withSum(text)
+}
+
+func withSum(text []byte) []byte {
 	return fmt.Appendf(nil, "\n%08x %s", crc32.ChecksumIEEE(text), text)
 }
 

@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"fmt"
+	"io"
 	"slices"
 	"strings"
 	"sync"
@@ -16,6 +17,7 @@ import (
 type app struct {
 	t     *testing.T
 	token func() string
+	echo  io.Writer // if not nil, gets each line too
 
 	mu    sync.Mutex
 	heard []string
@@ -26,6 +28,9 @@ func (a *app) note(words ...any) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	a.heard = append(a.heard, strings.TrimSpace(fmt.Sprintln(words...)))
+	if a.echo != nil {
+		fmt.Fprintln(a.echo, a.heard[len(a.heard)-1])
+	}
 }
 
 func (a *app) Token() (string, error)                      { return a.token(), nil }
@@ -60,6 +65,19 @@ func (a *app) hears(start string) (rest string) {
 		return i >= 0
 	})
 	return rest
+}
+
+// forget makes hears wait for a line that has not yet come.
+func (a *app) forget() {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.taken = len(a.heard)
+}
+
+func (a *app) all(start string) []string {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return slices.DeleteFunc(slices.Clone(a.heard), func(line string) bool { return !strings.HasPrefix(line, start) })
 }
 
 func newApp(t *testing.T, role, id string) *app {

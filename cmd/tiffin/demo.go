@@ -7,6 +7,7 @@ import (
 	"net"
 	"os"
 	"os/signal"
+	"path/filepath"
 	"strings"
 	"syscall"
 	"time"
@@ -64,7 +65,7 @@ func (c *demoCmd) Run(ctx context.Context) error {
 	}
 	err = sim.Run(ctx, sim.Config{
 		API: n.listeners.url(), MQTT: n.listeners["mqtt"].Addr().String(), Tokens: tokens,
-		Streets: serve.streets(), LateAfter: serve.LateAfter, Riders: c.Riders, Out: os.Stdout,
+		Streets: serve.streets(), LateAfter: serve.LateAfter, Riders: c.Riders, Folder: filepath.Join(dir, "phones"), Out: os.Stdout,
 	})
 	return errors.Join(err, n.stop())
 }
@@ -82,6 +83,7 @@ func (c *demoCmd) server(dir string) (*serveCmd, error) {
 		return nil, err
 	}
 	serve.Identity.Data, serve.MQTT, serve.HTTP = dir, chooseAddress(c.MQTT, serve.MQTT), chooseAddress(c.HTTP, serve.HTTP)
+	serve.Dispatch.PickupTime, serve.Dispatch.DropoffTime = sim.StopTime, sim.StopTime
 	if serve.OSM = c.OSM; c.OSM == "" {
 		serve.generated = town.Generate()
 	}

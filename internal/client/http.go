@@ -9,11 +9,10 @@ import (
 	"io"
 	"net/http"
 	"net/url"
-	"time"
 
 	"tiffin/internal/api"
 	"tiffin/internal/auth"
-	"tiffin/internal/live"
+	"tiffin/internal/roads"
 	"tiffin/internal/wire"
 )
 
@@ -27,47 +26,11 @@ func (c *Client) SetShift(ctx context.Context, rider string, on bool) error {
 	return c.call(ctx, auth.Rider, rider, http.MethodPut, "/v1/riders/"+rider+"/shift", object{"on": on}, nil)
 }
 
-// StartShift puts a rider on shift, since some time ago.
-func (c *Client) StartShift(ctx context.Context, rider string, since time.Time) error {
-	return c.call(ctx, auth.Rider, rider, http.MethodPut, "/v1/riders/"+rider+"/shift", object{"on": true, "at": since.UnixMilli()}, nil)
-}
-
-// Orders are those that a rider carries.
-func (c *Client) Orders(ctx context.Context, rider string) ([]wire.Order, error) {
-	var status struct{ Orders []string }
-	err := c.call(ctx, auth.Rider, rider, http.MethodGet, "/v1/riders/"+rider, nil, &status)
-	orders := make([]wire.Order, len(status.Orders))
-	for i, id := range status.Orders {
-		err = errors.Join(err, c.call(ctx, auth.Service, backend, http.MethodGet, "/v1/orders/"+url.PathEscape(id), nil, &orders[i]))
-	}
-	return orders, err
-}
-
-// A Route is a way by road.
-type Route struct {
-	Metres   float64 `json:"distance_m"`
-	Seconds  float64 `json:"duration_s"`
-	Geometry struct{ Coordinates [][2]float64 }
-}
-
 // Route asks for the way between two places.
-func (c *Client) Route(ctx context.Context, from, to wire.Place) (r Route, err error) {
+func (c *Client) Route(ctx context.Context, from, to wire.Place) (r roads.Directions, err error) {
 	path := fmt.Sprintf("/v1/route?from=%f,%f&to=%f,%f", from.Lat, from.Lon, to.Lat, to.Lon)
 	err = c.call(ctx, auth.Service, backend, http.MethodGet, path, nil, &r)
 	return r, err
-}
-
-// Unroutable reports whether Route failed because no road joins the two places.
-func Unroutable(err error) bool {
-	p, ok := errors.AsType[*api.Problem](err)
-	return ok && (p.Status == http.StatusNotFound || p.Status == http.StatusUnprocessableEntity)
-}
-
-// FreeRiders are the nearest free riders to a place, nearest first.
-func (c *Client) FreeRiders(ctx context.Context, near wire.Place) ([]live.Nearby, error) {
-	var found struct{ Riders []live.Nearby }
-	err := c.call(ctx, auth.Service, backend, http.MethodGet, fmt.Sprintf("/v1/riders?status=free&lat=%f&lon=%f", near.Lat, near.Lon), nil, &found)
-	return found.Riders, err
 }
 
 // Import creates an order from o's parties and places.

@@ -28,20 +28,11 @@ func (c *Client) Phone(ctx context.Context, e Endpoint, rider string, qos byte) 
 	return &Phone{conn: m, topic: "riders/" + rider + "/fix", qos: qos}, nil
 }
 
-// Send publishes one message, and does not wait for its acknowledgement. Only one goroutine may call it.
-func (p *Phone) Send(fixes ...wire.Fix) error {
-	b := p.payload[:0]
-	for _, f := range fixes {
-		b = append(f.AppendMembers(append(b, ",{"...)), '}')
-	}
-	if p.payload = b; len(fixes) == 1 {
-		b = b[1:]
-	} else {
-		b[0] = '['
-		b = append(b, ']')
-	}
+// Send publishes one fix, and does not wait for its acknowledgement. Only one goroutine may call it.
+func (p *Phone) Send(f wire.Fix) error {
+	p.payload = append(f.AppendMembers(append(p.payload[:0], '{')), '}')
 	p.lastID = p.lastID%math.MaxUint16 + 1
-	return p.write(&packets.Publish{Topic: p.topic, QoS: p.qos, PacketID: p.lastID, Payload: b})
+	return p.write(&packets.Publish{Topic: p.topic, QoS: p.qos, PacketID: p.lastID, Payload: p.payload})
 }
 
 // Acknowledged waits for the acknowledgement of the oldest message that has had none: MQTT keeps them in order.

@@ -22,18 +22,13 @@ type bike struct {
 	bearing  float64
 }
 
-// steer asks the server for the way to a goal. Where it knows of no road, as for an order that the user has placed off
-// the map, the bike goes straight.
+// steer asks the server for the way to a goal.
 func (b *bike) steer(ctx context.Context, server *client.Client, goal wire.Place) error {
 	if goal == b.goal {
 		return nil
 	}
 	b.goal, b.ahead, b.pace = goal, nil, 8
 	route, err := server.Route(ctx, b.at, goal)
-	if client.Unroutable(err) {
-		b.ahead = []wire.Place{goal}
-		return nil
-	}
 	for _, p := range route.Geometry.Coordinates {
 		b.ahead = append(b.ahead, wire.Place{Lon: p[0], Lat: p[1]})
 	}

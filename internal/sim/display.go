@@ -51,7 +51,7 @@ func (c *city) summarise(ctx context.Context) error {
 	for last := start; pause(ctx, min(2*time.Second+2*time.Since(start), time.Minute)) == nil; last = time.Now() {
 		recent := c.latency.Swap(&latency.Histogram{})
 		if _, err := fmt.Fprintf(c.Out, "%4.0fs  %d riders  %.0f fixes/s  %d orders in flight  %d delivered  phone to customer p50 %s, p99 %s\n",
-			time.Since(start).Seconds(), c.connected.Load(), float64(c.fixes.Swap(0))/time.Since(last).Seconds(),
+			time.Since(start).Seconds(), c.hired.Load(), float64(c.fixes.Swap(0))/time.Since(last).Seconds(),
 			c.inFlight.Load(), c.delivered.Load(), recent.Show(50), recent.Show(99)); err != nil {
 			return err
 		}

@@ -21,8 +21,13 @@ const (
 	featured       // it goes a long way, and its link is printed
 	late           // the food was due long ago
 	silent         // the rider's phone dies after the pickup
-	unwanted       // no rider takes it, until an agent assigns one
+	unwanted       // no rider takes it, until an agent assigns one or the customer gives up
 )
+
+// The first kitchens are for the silent and the unwanted story, so that no other order shares a bag with theirs.
+const ownKitchens = 2
+
+const customersPatience = 5 * time.Minute
 
 var kitchenNames = strings.Fields(`dosa-corner biryani-house chaat-stop thali-room idli-express tandoor-nights momo-cart
 	curry-leaf paratha-point lassi-bar kebab-lane filter-coffee`)
@@ -33,14 +38,18 @@ func (c *city) storyOf(order string) story {
 	return s
 }
 
-// invent makes up the next order of a story, from one of the kitchens.
+// invent makes up the next order of a story, from this kitchen unless the story has its own.
 func (c *city) invent(s story, kitchen int) wire.Order {
 	n, metres, cooking := c.placed.Add(1), 500+900*rand.Float64(), 30*time.Second+rand.N(90*time.Second)
 	switch s {
 	case featured:
-		metres, cooking = 1500, 20*time.Second
+		metres, cooking = 1300, 20*time.Second
 	case late:
 		metres, cooking = 1800, -c.LateAfter-2*time.Minute-rand.N(5*time.Minute)
+	case silent:
+		kitchen, metres, cooking = 0, 500, 0
+	case unwanted:
+		kitchen, cooking = 1, 0
 	}
 	return wire.Order{
 		ID: fmt.Sprint("order-", n), Customer: fmt.Sprint("customer-", n),
@@ -49,40 +58,17 @@ func (c *city) invent(s story, kitchen int) wire.Order {
 	}
 }
 
-// underWay is an order that was given to a rider before the demo started, from the kitchen that is nearest to them.
-func (c *city) underWay(s story, r *rider) wire.Order {
-	nearest := 0
-	for i, kitchen := range c.kitchens {
-		if r.at.MetresTo(kitchen) < r.at.MetresTo(c.kitchens[nearest]) {
-			nearest = i
-		}
-	}
-	o := c.invent(s, nearest)
-	if s != unwanted {
-		o.Rider = r.id
-	}
-	return o
-}
-
-// dine plays a customer, who orders again soon after each order has ended.
+// dine plays a customer, who orders again soon after each order has ended. Dispatch finds the riders for those.
 func (c *city) dine(ctx context.Context, s story, o wire.Order) error {
 	for {
-		if err := c.order(ctx, s, o); err != nil {
+		err := c.order(ctx, s, o)
+		if err == nil && s == ordinary {
+			err = pause(ctx, rand.N(20*time.Second))
+		}
+		if err != nil {
 			return err
 		}
-		if s == ordinary {
-			if err := pause(ctx, rand.N(20*time.Second)); err != nil {
-				return err
-			}
-		}
-		if o = c.invent(s, rand.N(len(c.kitchens))); s != unwanted {
-			nearest, err := c.client.FreeRiders(ctx, o.Pickup)
-			if err != nil {
-				return err
-			} else if len(nearest) > 0 {
-				o.Rider = nearest[0].ID
-			}
-		}
+		o = c.invent(s, ownKitchens+rand.N(len(c.kitchens)-ownKitchens))
 	}
 }
 
@@ -96,32 +82,45 @@ func (c *city) order(ctx context.Context, s story, o wire.Order) error {
 	}
 	c.inFlight.Add(1)
 	defer c.inFlight.Add(-1)
-	c.everyone.Go(func() error {
-		err := pause(ctx, time.Until(time.UnixMilli(o.ReadyAt)))
-		if err == nil {
-			err = c.client.Move(ctx, auth.Restaurant, o.Restaurant, o.ID, "ready")
+	c.tap(ctx, time.Until(time.UnixMilli(o.ReadyAt)), auth.Restaurant, o.Restaurant, o.ID, "ready")
+	switch {
+	case s == featured:
+		if err := c.feature(o); err != nil {
+			return err
 		}
-		if client.Refused(err) { // it has been picked up or cancelled
+	case s == silent && o.Rider != "": // their phone has died already
+		c.tap(ctx, 0, auth.Rider, o.Rider, o.ID, "pickup")
+	}
+	return c.watch(ctx, s, o)
+}
+
+// tap makes a move after a while, if the order still allows it.
+func (c *city) tap(ctx context.Context, after time.Duration, role auth.Role, id, order, event string) {
+	c.everyone.Go(func() error {
+		err := pause(ctx, after)
+		if err == nil {
+			err = c.client.Move(ctx, role, id, order, event)
+		}
+		if client.Refused(err) {
 			return nil
 		}
 		return err
 	})
-	if s == featured {
-		if err := c.feature(o); err != nil {
-			return err
-		}
-	}
-	return c.watch(ctx, o)
 }
 
 // watch follows an order until it ends, and times its positions.
-func (c *city) watch(ctx context.Context, o wire.Order) error {
+func (c *city) watch(ctx context.Context, s story, o wire.Order) error {
 	watcher, err := c.client.Watch(ctx, c.endpoint, o)
 	if err != nil {
 		return err
 	}
 	defer watcher.Close()
 	defer context.AfterFunc(ctx, watcher.Close)()
+	giveUp := time.AfterFunc(customersPatience, func() { _ = c.client.Cancel(ctx, o.ID) }) // if that fails, it just stays open
+	defer giveUp.Stop()
+	if s != unwanted {
+		giveUp.Stop()
+	}
 	for {
 		switch u, err := watcher.Next(); {
 		case err != nil:
@@ -135,7 +134,8 @@ func (c *city) watch(ctx context.Context, o wire.Order) error {
 			return nil
 		case !u.State.Open():
 			return nil
-		case u.Rider != o.Rider:
+		case u.State != "" && u.Rider != o.Rider:
+			giveUp.Stop()
 			o.Rider, o.AssignedAt = u.Rider, time.Now().UnixMilli()
 		}
 	}

@@ -2,125 +2,114 @@ package sim
 
 import (
 	"context"
-	"fmt"
 	"math/rand/v2"
-	"sync/atomic"
+	"slices"
 	"time"
 
-	"tiffin/internal/auth"
-	"tiffin/internal/client"
 	"tiffin/internal/wire"
+	sdk "tiffin/mobile-sdk-go"
 )
 
 const (
-	past      = 12 * time.Minute // how long the riders have been at work when the demo starts
-	withAPast = 200              // riders, so that a large fleet still starts quickly
-	outage    = 3 * time.Minute  // how long a phone stays dead
+	// StopTime is how long a rider spends at a counter or a door, with the food changing hands halfway through.
+	StopTime = 20 * time.Second
+
+	shortOutage, longOutage = 3 * time.Minute, 10 * time.Minute // of a flaky phone, and in the silent story
 )
 
 type rider struct {
-	city  *city
-	id    string
-	phone *client.Phone
-	flaky bool // the phone keeps dying, though only between orders
+	phone
 	bike
-	stops             []stop
-	restTo, deadUntil time.Time
+	flaky bool // the phone keeps dying, though only between orders
 
-	lastSent atomic.Pointer[time.Time]
+	orders    []wire.Order
+	stops     []wire.Stop
+	pondering *sdk.Offer
+
+	answerAt, restTo, handOverAt, deadUntil time.Time
 }
 
-// A stop is where a rider has something to do.
-type stop struct {
-	order, event string
-	at           wire.Place
-	notBefore    int64
-}
-
-// hire puts a new rider on shift, and sends the fixes of their shift so far.
-func (c *city) hire(ctx context.Context, r *rider, since time.Duration) (err error) {
-	start := time.Now().Add(-since)
-	if err := c.client.StartShift(ctx, r.id, start); err != nil {
+// clockIn starts a shift some time ago, and sends the fixes of the ride since then.
+func (r *rider) clockIn(ctx context.Context, ago time.Duration) error {
+	const step, gap = 4 * time.Second, 90 * time.Second
+	end := time.Now()
+	start := end.Add(-ago)
+	if err := r.switchOn(); err != nil {
 		return err
 	}
-	if r.phone, err = c.client.Phone(ctx, c.endpoint, r.id, 1); err != nil {
+	if err := r.app.StartShift(start.UnixMilli()); err != nil {
 		return err
 	}
-	context.AfterFunc(ctx, r.phone.Close)
-	c.connected.Add(1)
-	c.everyone.Go(func() error {
-		for {
-			if _, err := r.phone.Acknowledged(); err != nil {
-				return fmt.Errorf("%s: %w", r.id, err)
-			}
-		}
-	})
-	const step = 4 * time.Second
-	end, gap := time.Now(), start.Add(rand.N(2*past)-past) // about half of them have one
 	if end.Before(r.deadUntil) {
-		end = end.Add(-time.Minute - rand.N(outage))
+		end = end.Add(-time.Minute - rand.N(shortOutage))
 	}
-	var fixes []wire.Fix
+	gapAt := start.Add(step + rand.N(2*past)) // in time for about half of them
 	for now := start; !now.After(end); now = now.Add(step) {
 		if err := r.cruise(ctx, now); err != nil {
 			return err
 		}
-		if r.ride(step); now.Before(gap) || now.After(gap.Add(90*time.Second)) || now.Equal(start) {
-			fixes = append(fixes, read(&r.bike, now))
+		if r.ride(step); now.After(gapAt) && now.Before(gapAt.Add(gap)) && end.Sub(gapAt) > gap+step {
+			continue
+		}
+		if err := r.record(read(&r.bike, now)); err != nil {
+			return err
 		}
 	}
-	if fixes == nil {
-		return nil
+	for ctx.Err() == nil && r.app.Pending() > 0 {
+		_ = r.app.Flush(100) // in short spells, as it knows nothing of ctx
 	}
-	return r.phone.Send(fixes...)
+	return ctx.Err()
 }
 
 // work carries orders, and cruises between them.
 func (r *rider) work(ctx context.Context) error {
 	err := pause(ctx, rand.N(time.Second)) // phones are not in step
-	for n := 0; err == nil; n++ {
-		if n%4 == 0 {
-			err = r.refresh(ctx)
-		}
-		if err == nil {
-			err = r.second(ctx, time.Now())
-		}
-		if err == nil {
+	for err == nil {
+		if err = r.second(ctx, time.Now()); err == nil {
 			err = pause(ctx, time.Second)
 		}
 	}
 	return err
 }
 
-func (r *rider) refresh(ctx context.Context) error {
-	orders, err := r.city.client.Orders(ctx, r.id)
-	r.stops = nil
-	for _, o := range orders {
-		if o.State != wire.PickedUp {
-			r.stops = append(r.stops, stop{o.ID, "pickup", o.Pickup, o.ReadyAt})
-		}
-		r.stops = append(r.stops, stop{o.ID, "deliver", o.Dropoff, 0})
-	}
-	return err
-}
-
 func (r *rider) second(ctx context.Context, now time.Time) (err error) {
 	if now.Before(r.deadUntil) { // they wait for their phone
+		r.switchOff()
 		return nil
 	}
+	if err := r.switchOn(); err != nil {
+		return err
+	}
+	if trip := r.trip.Swap(nil); trip != nil {
+		r.orders, r.stops = *trip, wire.Stops(*trip)
+	}
+	r.ponder(now)
 	if len(r.stops) > 0 {
 		err = r.serve(ctx, r.stops[0], now)
-	} else if err = r.cruise(ctx, now); r.flaky && rand.N(40) == 0 {
-		r.deadUntil = now.Add(outage)
+	} else if err = r.cruise(ctx, now); r.flaky && r.pondering == nil && rand.N(40) == 0 {
+		r.deadUntil = now.Add(shortOutage)
 	}
 	if err != nil {
 		return err
 	}
 	r.ride(time.Second)
-	now = time.Now()
-	r.lastSent.Store(&now)
-	r.city.fixes.Add(1)
-	return r.phone.Send(read(&r.bike, now))
+	return r.report(&r.bike)
+}
+
+// ponder answers an offer after a few seconds. It may have been withdrawn by then, so only the trip says what came of it.
+func (r *rider) ponder(now time.Time) {
+	if offer := r.offer.Swap(nil); offer != nil {
+		r.pondering, r.answerAt = offer, now.Add(rand.N(5*time.Second))
+	}
+	if r.pondering == nil || now.Before(r.answerAt) {
+		return
+	}
+	answer := r.app.Accept
+	if s := r.city.storyOf(r.pondering.OrderID(0)); s == unwanted || s == ordinary && rand.N(10) == 0 {
+		answer = r.app.Decline
+	}
+	_ = answer(r.pondering.ID)
+	r.pondering = nil
 }
 
 // cruise goes from one street to another, with a short rest at each.
@@ -135,25 +124,26 @@ func (r *rider) cruise(ctx context.Context, now time.Time) error {
 }
 
 // serve heads for a stop, and does there what is to be done.
-func (r *rider) serve(ctx context.Context, s stop, now time.Time) error {
-	if err := r.steer(ctx, r.city.client, s.at); err != nil || !r.arrived() || now.UnixMilli() < s.notBefore {
+func (r *rider) serve(ctx context.Context, s wire.Stop, now time.Time) error {
+	if r.arrived() && now.Before(r.restTo) {
+		return nil
+	}
+	if err := r.steer(ctx, r.city.client, s.Place); err != nil || !r.arrived() {
+		r.handOverAt, r.restTo = now.Add(StopTime/2), now
 		return err
 	}
-	r.stops = r.stops[1:]
-	if s.event == "pickup" && r.city.storyOf(s.order) == silent {
-		r.deadUntil = now.Add(outage)
+	cooking := func(o wire.Order) bool {
+		return o.ID == s.Order && o.State == wire.Accepted && now.UnixMilli() < o.ReadyAt
 	}
-	// The user has tokens too, and may have cancelled or reassigned the order.
-	if err := r.city.client.Move(ctx, auth.Rider, r.id, s.order, s.event); !client.Refused(err) {
-		return err
+	if now.Before(r.handOverAt) || slices.ContainsFunc(r.orders, cooking) {
+		return nil
 	}
-	return nil
-}
-
-// takenAt is when the fix with this ts was taken: to better than a millisecond, if it is the last one sent.
-func (r *rider) takenAt(ts int64) time.Time {
-	if last := r.lastSent.Load(); last != nil && last.UnixMilli() == ts {
-		return *last
+	r.stops, r.restTo = r.stops[1:], now.Add(StopTime/2)
+	if s.Type == wire.AtDropoff {
+		return r.app.Deliver(s.Order, 0)
 	}
-	return time.UnixMilli(ts)
+	if r.city.storyOf(s.Order) == silent && len(r.orders) == 1 {
+		r.deadUntil = now.Add(longOutage)
+	}
+	return r.app.Pickup(s.Order, 0)
 }

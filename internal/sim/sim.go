@@ -1,12 +1,10 @@
 // Package sim is the demo's city: riders who carry orders, and customers who watch them. They use the server only as
-// real ones would, through MQTT and the HTTP API.
+// real ones would, through MQTT and the HTTP API; the riders do so with the phones' SDK.
 package sim
 
 import (
 	"context"
-	"fmt"
 	"io"
-	"math/rand/v2"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -27,6 +25,7 @@ type Config struct {
 	Streets   extract.Source // the server's
 	LateAfter time.Duration  // the server's
 	Riders    int
+	Folder    string // for the phones' outboxes
 	Out       io.Writer
 }
 
@@ -38,9 +37,9 @@ type city struct {
 	riders          map[string]*rider
 	everyone        *errgroup.Group
 
-	stories                                       sync.Map // of the open orders, by their ids
-	connected, placed, fixes, inFlight, delivered atomic.Int64
-	latency                                       atomic.Pointer[latency.Histogram] // since the last summary
+	stories                                   sync.Map // of the open orders, by their ids
+	hired, placed, fixes, inFlight, delivered atomic.Int64
+	latency                                   atomic.Pointer[latency.Histogram] // since the last summary
 }
 
 // Run runs the city, and tells Out about it, until ctx ends or Out cannot be written.
@@ -54,11 +53,11 @@ func Run(ctx context.Context, config Config) (err error) {
 	if c.homes, err = findAddresses(ctx, c.Streets, c.Riders); err != nil {
 		return err
 	}
-	for range 8 + c.Riders/3 {
+	for range ownKitchens + 6 + c.Riders/3 {
 		c.kitchens = append(c.kitchens, c.homes.any())
 	}
 	for n := range c.Riders {
-		c.riders[riderID(n)] = &rider{city: c, id: riderID(n), bike: bike{at: c.homes.any()}}
+		c.riders[riderID(n)] = &rider{phone: phone{city: c, id: riderID(n)}, bike: bike{at: c.homes.any()}}
 	}
 	c.latency.Store(&latency.Histogram{})
 	if err := c.welcome(); err != nil {
@@ -68,38 +67,15 @@ func Run(ctx context.Context, config Config) (err error) {
 	c.everyone = everyone
 	everyone.Go(func() error { return c.summarise(running) })
 	everyone.Go(func() error { return c.open(running) })
-	if err := everyone.Wait(); ctx.Err() == nil { // once ctx has ended, a failure is only something cut short
+	err = everyone.Wait()
+	for _, r := range c.riders {
+		r.switchOff()
+	}
+	if ctx.Err() == nil { // once ctx has ended, a failure is only something cut short
 		return err
 	}
 	return nil
 }
-
-// open starts the city in the middle of a busy evening, with over half of the riders on their way to an order.
-func (c *city) open(ctx context.Context) error {
-	for n := range c.Riders {
-		r, s, since := c.riders[riderID(n)], ordinary, past
-		if n >= withAPast {
-			since = 0
-		}
-		if n < int(unwanted) {
-			s = story(n + 1)
-		}
-		if r.flaky = n%16 == 5; r.flaky || s == silent {
-			r.deadUntil = time.Now().Add(time.Minute + rand.N(outage))
-		}
-		if err := c.hire(ctx, r, since); err != nil {
-			return err
-		}
-		if s != ordinary || !r.flaky && n%5 < 3 {
-			o := c.underWay(s, r)
-			c.everyone.Go(func() error { return c.dine(ctx, s, o) })
-		}
-		c.everyone.Go(func() error { return r.work(ctx) })
-	}
-	return nil
-}
-
-func riderID(n int) string { return fmt.Sprint("rider-", n+1) }
 
 // pause waits, unless ctx ends first.
 func pause(ctx context.Context, d time.Duration) error {

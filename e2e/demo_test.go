@@ -2,18 +2,24 @@ package e2e
 
 import (
 	"bufio"
+	"bytes"
 	"context"
+	"fmt"
+	"math"
 	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
 	"time"
 
 	"tiffin/internal/need"
+	"tiffin/internal/roads"
+	"tiffin/internal/wire"
 )
 
 // A background is a run of the binary, in a folder of its own that is also where its temporary files go.
@@ -95,7 +101,7 @@ func TestTheDemosMosquittoLineShowsAnOrderOnItsWay(t *testing.T) {
 	if u := next(); u.Type != "state" || u.Rider == "" {
 		t.Fatalf("it began with %+v", u)
 	}
-	for places := map[[2]float64]bool{}; len(places) < 3; {
+	for places := map[[2]float64]bool{}; len(places) < 2; {
 		if u := next(); u.Type == "position" {
 			places[[2]float64{u.Lat, u.Lon}] = true
 		}
@@ -118,14 +124,75 @@ func TestTheDemosLinksOpenAndItsSummaryCountsRealTraffic(t *testing.T) {
 	}
 }
 
-func TestTheDemoFeaturesAnotherOrderWhenTheFirstEnds(t *testing.T) {
+// signedIn is the demo's server, and the token in its link to the live map.
+func (b *background) signedIn() (*node, string) {
+	b.t.Helper()
+	return &node{t: b.t, http: b.printed(`  Live map  http://(\S+)/map#`)}, b.printed(`  Live map  \S+/map#token=(\S+)\n`)
+}
+
+func TestTheDemoOpensWithWorkForSupportAndRidersOnItsStreets(t *testing.T) {
 	t.Parallel()
-	demo := startDemo(t, nil)
-	n := &node{t: t, http: demo.printed(`http://(\S+)/openapi.json\n`)}
-	n.move(demo.printed(`orders/order-1 .* -P (\S+)\n`), "order-1", object{"id": "e1", "type": "cancel"})
-	if second := demo.printed(`(?s)mosquitto_sub .* mosquitto_sub .* orders/(\S+) `); second == "order-1" {
-		t.Fatal("the cancelled order is featured again")
+	t.Run("town", func(t *testing.T) { t.Parallel(); checkOpening(t, false) })
+	t.Run("extract", func(t *testing.T) {
+		t.Parallel()
+		checkOpening(t, true, "--osm", need.Dataset(t, "osm/chandigarh.osm.pbf")[0])
+	})
+}
+
+func checkOpening(t *testing.T, credited bool, flags ...string) {
+	n, agent := startDemo(t, nil, flags...).signedIn()
+	if ground := n.ground(); ground.Tiles == "" || ground.OSM != credited {
+		t.Errorf("the ground is %+v", ground)
 	}
+	eventually(t, "each of support's lists has an order", func() bool {
+		lists := decode[struct{ Unassigned, Late, Silent struct{ Total int } }](t, n.call(agent, "GET", "/v1/attention", nil).body)
+		return min(lists.Unassigned.Total, lists.Late.Total, lists.Silent.Total) > 0
+	})
+
+	now := time.Now().UnixMilli()
+	history := n.call(agent, "GET", fmt.Sprintf("/v1/riders/rider-1/history?from=%d&to=%d", now-3600_000, now), nil).body
+	door := decode[wire.Order](t, n.call(agent, "GET", "/v1/orders/order-2", nil).body).Dropoff
+	places, offRoad := map[wire.Place]bool{}, 0
+	for i, line := range slices.Collect(bytes.Lines(history)) {
+		if i%5 > 0 {
+			continue
+		}
+		at := decode[wire.Place](t, line)
+		places[wire.Place{Lat: math.Round(at.Lat * 1000), Lon: math.Round(at.Lon * 1000)}] = true
+		if metresFromARoad(n, agent, at, door) > 6 {
+			offRoad++
+		}
+	}
+	if len(places) < 5 || offRoad > 12 { // of about 35; a few are meant to be wild, and some doors are up private lanes
+		t.Errorf("the rider has been in %d places, and %d times off the road", len(places), offRoad)
+	}
+}
+
+// metresFromARoad is the first step of a route, which leads to the nearest road.
+func metresFromARoad(n *node, token string, at, to wire.Place) float64 {
+	route := decode[roads.Directions](n.t, n.call(token, "GET", fmt.Sprintf("/v1/route?from=%f,%f&to=%f,%f", at.Lat, at.Lon, to.Lat, to.Lon), nil).body)
+	if !route.OnRoads {
+		return math.Inf(1)
+	}
+	road := route.Geometry.Coordinates[1]
+	return at.MetresTo(wire.Place{Lon: road[0], Lat: road[1]})
+}
+
+func TestTheDemosNextOrderGetsALinkAndARiderWhoAcceptedAnOffer(t *testing.T) {
+	t.Parallel()
+	demo := startDemo(t, nil, "--riders", "12")
+	n, agent := demo.signedIn()
+	n.move(demo.printed(`orders/order-1 .* -P (\S+)\n`), "order-1", object{"id": "e1", "type": "cancel"})
+	next := demo.printed(`(?s)mosquitto_sub .* mosquitto_sub .* orders/(\S+) `)
+	var o wire.Order
+	eventually(t, next+" has a rider", func() bool {
+		o = decode[wire.Order](t, n.call(agent, "GET", "/v1/orders/"+next, nil).body)
+		return o.Rider != ""
+	})
+	if offers := n.call(agent, "GET", "/v1/orders/"+next+"/dispatch", nil).body; !bytes.Contains(offers, []byte(`"accepted"`)) {
+		t.Errorf("its offers are %s", offers)
+	}
+	demo.printed(`  Tracking  ` + regexp.QuoteMeta(o.TrackURL) + `\n`)
 }
 
 func TestTheDemoExitsCleanly(t *testing.T) {

@@ -77,5 +77,8 @@ func (c *city) underWay(s story, r *rider) wire.Order {
 	if s != unwanted {
 		o.Rider = r.id
 	}
+	if s == silent || s == ordinary && rand.N(2) == 0 { // so that deliveries start at once too
+		o.State, o.ReadyAt, o.Dropoff = wire.PickedUp, time.Now().Add(-time.Minute).UnixMilli(), c.homes.about(700*rand.Float64(), r.at)
+	}
 	return o
 }

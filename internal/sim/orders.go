@@ -76,6 +76,7 @@ func (c *city) dine(ctx context.Context, s story, o wire.Order) error {
 func (c *city) order(ctx context.Context, s story, o wire.Order) error {
 	c.stories.Store(o.ID, s)
 	defer c.stories.Delete(o.ID)
+	pickedUp := o.State == wire.PickedUp
 	o, err := c.client.Import(ctx, o)
 	if err != nil {
 		return err
@@ -88,7 +89,7 @@ func (c *city) order(ctx context.Context, s story, o wire.Order) error {
 		if err := c.feature(o); err != nil {
 			return err
 		}
-	case s == silent && o.Rider != "": // their phone has died already
+	case pickedUp:
 		c.tap(ctx, 0, auth.Rider, o.Rider, o.ID, "pickup")
 	}
 	return c.watch(ctx, s, o)
@@ -121,12 +122,12 @@ func (c *city) watch(ctx context.Context, s story, o wire.Order) error {
 	if s != unwanted {
 		giveUp.Stop()
 	}
-	for {
+	for since := time.Now().UnixMilli(); ; {
 		switch u, err := watcher.Next(); {
 		case err != nil:
 			return fmt.Errorf("%s: %w", o.Customer, err)
 		case u.TS > 0:
-			if r := c.riders[o.Rider]; r != nil && u.TS > o.AssignedAt { // an earlier position is old by design
+			if r := c.riders[o.Rider]; r != nil && u.TS > since { // an earlier position is old by design
 				c.latency.Load().Add(time.Since(r.takenAt(u.TS)))
 			}
 		case u.State == wire.Delivered:
@@ -136,7 +137,7 @@ func (c *city) watch(ctx context.Context, s story, o wire.Order) error {
 			return nil
 		case u.State != "" && u.Rider != o.Rider:
 			giveUp.Stop()
-			o.Rider, o.AssignedAt = u.Rider, time.Now().UnixMilli()
+			o.Rider, since = u.Rider, time.Now().UnixMilli()
 		}
 	}
 }

@@ -65,8 +65,9 @@ func (r *rider) clockIn(ctx context.Context, ago time.Duration) error {
 func (r *rider) work(ctx context.Context) error {
 	err := pause(ctx, rand.N(time.Second)) // phones are not in step
 	for err == nil {
-		if err = r.second(ctx, time.Now()); err == nil {
-			err = pause(ctx, time.Second)
+		now := time.Now()
+		if err = r.second(ctx, now); err == nil {
+			err = pause(ctx, time.Second-time.Since(now))
 		}
 	}
 	return err

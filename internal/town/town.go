@@ -42,7 +42,7 @@ type plan struct {
 // Generate makes the town, which is the same each time.
 func Generate() extract.Objects {
 	p := &plan{random: rand.New(rand.NewPCG(1, 7)), named: map[string]int{}, drawing: drawing{junctions: map[point]osm.NodeID{}}}
-	p.drawing.node(200+350i, "place", "city", "name", "Annapuram")
+	p.drawing.node(150-330i, "place", "city", "name", "Annapuram")
 	p.river()
 	for _, side := range []point{1, -1} {
 		p.bank(side)

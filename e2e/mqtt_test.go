@@ -8,6 +8,7 @@ import (
 	"io"
 	"net"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -35,6 +36,8 @@ type client struct {
 	in      *bufio.Reader
 	lastID  uint16
 	unread  []packet // publishes that came while something else was awaited
+
+	wantsProgress bool // else estimates and arrivals, which come at their own time, are dropped
 }
 
 type packet struct {
@@ -156,9 +159,13 @@ func (c *client) read(within time.Duration) (p packet, err error) {
 		return p, err
 	}
 	p.body = make([]byte, size)
-	_, err = io.ReadFull(c.in, p.body)
+	if _, err = io.ReadFull(c.in, p.body); err == nil && !c.wantsProgress && progressMessage.Match(p.body) {
+		return c.read(within)
+	}
 	return p, err
 }
+
+var progressMessage = regexp.MustCompile(`\{"type":"(eta|arrival)"`)
 
 // await returns the next packet that is not a PUBLISH, which must be of this type.
 func (c *client) await(head byte) packet {
@@ -214,6 +221,8 @@ type update struct {
 	order
 	fix
 	Orders []order
+	ETA    int64
+	Near   string
 }
 
 func (c *client) parse(p packet) update {

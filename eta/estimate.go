@@ -52,6 +52,12 @@ func stops(orders []wire.Order, at wire.Fix) (all []stop) {
 	return all
 }
 
+// nextStop is where a rider is going.
+func nextStop(orders []wire.Order, at wire.Fix) wire.Place {
+	_, place := orders[stops(orders, at)[0].order].Next()
+	return place
+}
+
 // Estimate returns when each of one rider's orders, or one order without a rider, will be delivered. The rider's
 // position has a ts of 0 if there is none.
 func (m Model) Estimate(jobs []Job, position wire.Fix, nowMillis int64, travel Travel) []int64 {

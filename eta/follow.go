@@ -135,15 +135,14 @@ func (t trip) arrivals(updates []update, position wire.Fix, now int64) []update 
 	if !position.Fresh(now) {
 		return updates
 	}
-	next := 0
+	_, expected := t[0].Next()
 	if len(t) > 1 {
 		orders := make([]wire.Order, len(t))
 		for i, j := range t {
 			orders[i] = j.Order
 		}
-		next = stops(orders, position)[0].order
+		expected = nextStop(orders, position)
 	}
-	_, expected := t[next].Next()
 	for _, j := range t {
 		end, place := j.Next()
 		j.shared = j.shared || end == wire.AtDropoff && place != expected
@@ -160,7 +159,7 @@ func (f *follower) estimates(updates []update, t trip, position wire.Fix, now in
 	for i, j := range t {
 		jobs[i], j.estimated = j.Job, true
 	}
-	for i, eta := range f.model.Estimate(jobs, position, now, f.Travel) {
+	for i, eta := range f.model.Estimate(jobs, position, now, f.Roads.Duration) {
 		if j := t[i]; !steady(j.ETA, eta, now) {
 			j.ETA = eta
 			updates = append(updates, update{Order: j.Order})

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"tiffin/internal/database"
+	"tiffin/internal/roads"
 	"tiffin/internal/wire"
 	"tiffin/ordersvc"
 )
@@ -22,7 +23,7 @@ type Service struct {
 	DB     *database.DB
 	Orders *ordersvc.Service
 	Index  Index
-	Travel Travel
+	Roads  *roads.Router
 	Tell   func(context.Context, []wire.Estimate) error // shows new estimates on every node
 
 	mu    sync.Mutex
@@ -44,7 +45,7 @@ func (s *Service) Promise(ctx context.Context, o wire.Order) (wire.Order, func(d
 	if o.ReadyAt > o.PlacedAt+loadAhead { // today's queue will be long gone
 		load = 0
 	}
-	j := Job{o, Basis{Load: load, Ride: s.Travel(o.Pickup, o.Dropoff).Seconds(), Imported: o.State == wire.Accepted, Unassigned: o.Rider == ""}}
+	j := Job{o, Basis{Load: load, Ride: s.Roads.Duration(o.Pickup, o.Dropoff).Seconds(), Imported: o.State == wire.Accepted, Unassigned: o.Rider == ""}}
 	model, err := readModel(ctx, s.DB, j.parts().keys()...)
 	if err != nil {
 		return o, nil, err
@@ -53,7 +54,7 @@ func (s *Service) Promise(ctx context.Context, o wire.Order) (wire.Order, func(d
 	if err != nil {
 		return o, nil, err
 	}
-	j = model.Promise(append(jobs, j), position, s.Travel)
+	j = model.Promise(append(jobs, j), position, s.Roads.Duration)
 	return j.Order, func(tx database.Tx) error {
 		_, err := tx.ExecContext(ctx, `INSERT INTO eta_bases (order_id, basis) VALUES ($1, $2)`, o.ID, database.JSON{Of: j.Basis})
 		return err
@@ -67,7 +68,7 @@ func (s *Service) workOf(ctx context.Context, rider string) (jobs []Job, positio
 	}
 	carried, err := s.Orders.CarriedBy(ctx, rider)
 	for _, o := range carried[:min(len(carried), mostStops)] {
-		jobs = append(jobs, Job{o, Basis{Ride: s.Travel(o.Pickup, o.Dropoff).Seconds(), Imported: true}})
+		jobs = append(jobs, Job{o, Basis{Ride: s.Roads.Duration(o.Pickup, o.Dropoff).Seconds(), Imported: true}})
 	}
 	ctx, cancel := context.WithTimeout(ctx, indexWait)
 	defer cancel()

@@ -9,6 +9,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 
+	"tiffin/internal/snap"
 	"tiffin/internal/wire"
 )
 
@@ -87,11 +88,25 @@ func (t *Track) judge(format Format, payload []byte, now int64, shiftsAreCurrent
 		}
 	}
 	t.pace()
-	t.mu.Unlock()
-	if position != nil {
-		t.service.index.Move(t.id, *position)
+	if position == nil {
+		t.mu.Unlock()
+		return m
 	}
+	shown := t.snap(*position)
+	t.mu.Unlock()
+	t.service.index.Move(t.id, shown)
 	return m
+}
+
+// snap puts a rider's new position on the road that they are likely on. History keeps the fix as it came.
+func (t *Track) snap(fix wire.Fix) wire.Fix {
+	if matcher := t.service.Matcher; matcher != nil {
+		if t.road == nil {
+			t.road = new(snap.Trail)
+		}
+		fix.Place = matcher.Snap(t.road, fix)
+	}
+	return fix
 }
 
 func (m *Message) judge(e *wire.Entry) {

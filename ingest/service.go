@@ -12,6 +12,7 @@ import (
 	"tiffin/internal/live"
 	"tiffin/internal/peers"
 	"tiffin/internal/periodic"
+	"tiffin/internal/snap"
 	"tiffin/internal/wire"
 )
 
@@ -22,6 +23,8 @@ type Roster interface {
 
 // Service takes fixes in. It keeps a Track for each rider it has lately heard from.
 type Service struct {
+	Matcher *snap.Matcher // nil without roads; set before the service is used
+
 	roster  Roster
 	index   live.Index
 	journal journal.Journal
@@ -51,6 +54,7 @@ type Track struct {
 	mu      sync.Mutex
 	rider   wire.Rider
 	trail   trail
+	road    *snap.Trail
 	loaded  bool
 	used    time.Time
 	contact contact
@@ -178,7 +182,7 @@ func (s *Service) Forget(ctx context.Context, rider string, through int64) error
 }
 
 func (s *Service) dropTrail(rider string) bool {
-	return s.visit(rider, func(t *Track) { t.trail = trail{} })
+	return s.visit(rider, func(t *Track) { t.trail, t.road = trail{}, nil })
 }
 
 // Run keeps tracks current, and forgets idle ones, until ctx ends.

@@ -120,11 +120,17 @@ func (r routes) importOrder(ctx context.Context, who auth.Identity, in *api.Call
 }
 
 func (r routes) getOrder(ctx context.Context, who auth.Identity, in *api.Path) (*orderAnswer, error) {
-	o, err := r.Order(ctx, string(in.ID))
+	o, err := r.OrderFor(ctx, who, string(in.ID))
+	return r.show(who, http.StatusOK, o, err)
+}
+
+// OrderFor returns an order, or a 404 problem unless who may see it.
+func (s *Service) OrderFor(ctx context.Context, who auth.Identity, id string) (wire.Order, error) {
+	o, err := s.Order(ctx, id)
 	if err == nil && (o.Version == 0 || !who.Sees(o)) {
 		err = errNoOrder
 	}
-	return r.show(who, http.StatusOK, o, err)
+	return o, err
 }
 
 func (r routes) postEvent(ctx context.Context, who auth.Identity, in *api.Call[Event]) (*orderAnswer, error) {

@@ -24,6 +24,7 @@ import (
 	"tiffin/internal/history"
 	"tiffin/internal/lease"
 	"tiffin/internal/roads"
+	"tiffin/internal/snap"
 	"tiffin/internal/socket"
 	"tiffin/internal/wire"
 )
@@ -36,6 +37,7 @@ type node struct {
 	tokens    auth.Tokens
 	links     auth.Links
 	routes    *api.API
+	matcher   *snap.Matcher
 	fixes     *ingest.Service
 	broker    *broker.Broker
 	roads     *roads.Router           // set before any other feature is added
@@ -112,7 +114,7 @@ func (n *node) start(ctx context.Context, c *serveCmd) (err error) {
 			ConnectWithin: c.ConnectTimeout, Connections: cmp.Or(c.MaxConnections, socket.Capacity()),
 		},
 	}
-	for _, add := range []feature{n.addRoads, n.addPages, n.addSupport, n.addPhones, n.addDispatch} {
+	for _, add := range []feature{n.addRoads, n.addETAs, n.addPages, n.addSupport, n.addPhones, n.addDispatch} {
 		if err := add(ctx, &config); err != nil {
 			return err
 		}
@@ -124,6 +126,7 @@ func (n *node) start(ctx context.Context, c *serveCmd) (err error) {
 	s.orders.Serve(routes, s.index, n.links)
 	fixes.Serve(routes, n.roads)
 	history.Serve(routes, past)
+	history.ServeRides(routes, past, n.matcher)
 	erasers := []history.Eraser{past.Erase, fixes.Forget}
 	if s.sqlite != nil {
 		erasers = append(erasers, s.sqlite.Forget)

@@ -7,6 +7,7 @@ import (
 
 	"tiffin/broker"
 	"tiffin/internal/roads"
+	"tiffin/internal/snap"
 )
 
 type roadFlags struct {
@@ -19,7 +20,9 @@ func (n *node) addRoads(ctx context.Context, _ *broker.Config) (err error) {
 		return err
 	}
 	n.roads.Serve(n.routes)
+	n.matcher = snap.New(n.roads.Graph())
 	if n.roads.Graph() != nil {
+		n.fixes.Matcher = n.matcher
 		debug.FreeOSMemory() // preparing takes several times what the result does
 	}
 	return nil

@@ -18,11 +18,23 @@ import (
 	"tiffin/internal/wire"
 )
 
+// A Span is a stretch of one rider's history.
+type Span struct {
+	ID   api.ID     `path:"id"`
+	From api.Millis `query:"from" doc:"The earliest ts to include. Without it, history starts at the beginning."`
+	To   api.Millis `query:"to" default:"9007199254740991" doc:"The latest ts to include."`
+}
+
+func (s Span) check() error {
+	if s.From > s.To {
+		return api.Fail(http.StatusUnprocessableEntity, "from is after to")
+	}
+	return nil
+}
+
 type input struct {
-	ID     api.ID     `path:"id"`
-	From   api.Millis `query:"from" doc:"The earliest ts to include. Without it, history starts at the beginning."`
-	To     api.Millis `query:"to" default:"9007199254740991" doc:"The latest ts to include."`
-	Format string     `query:"format" default:"jsonl" enum:"jsonl,gpx,geojson,csv"`
+	Span
+	Format string `query:"format" default:"jsonl" enum:"jsonl,gpx,geojson,csv"`
 }
 
 // A Store holds riders' histories.
@@ -45,8 +57,8 @@ func Serve(a *api.API, store Store) {
 			"default": {Description: "Error", Content: map[string]*huma.MediaType{"application/problem+json": {Schema: api.Schema[api.Problem](a)}}},
 		},
 	}, api.Staff, func(_ context.Context, _ auth.Identity, in *input) (*huma.StreamResponse, error) {
-		if in.From > in.To {
-			return nil, api.Fail(http.StatusUnprocessableEntity, "from is after to")
+		if err := in.check(); err != nil {
+			return nil, err
 		}
 		return &huma.StreamResponse{Body: func(call huma.Context) {
 			r, w := humago.Unwrap(call)

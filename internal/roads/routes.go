@@ -49,15 +49,26 @@ func (r *Router) getRoute(_ context.Context, _ auth.Identity, in *routeInput) (*
 	if err != nil {
 		return nil, err
 	}
-	route := r.Route(from, to)
-	line := LineString{"LineString", make([][2]float64, len(route.Path))}
-	for i, p := range route.Path {
-		line.Coordinates[i] = [2]float64{round(p.Lon, unitsPerDegree), round(p.Lat, unitsPerDegree)}
-	}
-	return &api.Answer[Directions]{Body: Directions{round(route.Metres, 10), round(route.Duration.Seconds(), 10), line, route.OnRoads}}, nil
+	return &api.Answer[Directions]{Body: r.Directions(from, to)}, nil
 }
 
-func round(x, parts float64) float64 { return math.Round(x*parts) / parts }
+// Directions is Route, for the API.
+func (r *Router) Directions(from, to wire.Place) Directions {
+	route := r.Route(from, to)
+	return Directions{tenths(route.Metres), tenths(route.Duration.Seconds()), LineString{"LineString", Coordinates(route.Path)}, route.OnRoads}
+}
+
+// Coordinates is a line as GeoJSON has it.
+func Coordinates(line []wire.Place) [][2]float64 {
+	coordinates := make([][2]float64, len(line))
+	for i, p := range line {
+		p = p.Rounded()
+		coordinates[i] = [2]float64{p.Lon, p.Lat}
+	}
+	return coordinates
+}
+
+func tenths(x float64) float64 { return math.Round(x*10) / 10 }
 
 func parsePlace(name, text string) (wire.Place, error) {
 	first, second, _ := strings.Cut(text, ",")

@@ -20,7 +20,10 @@ func (m *Matcher) Snap(t *Trail, fix wire.Fix) wire.Place {
 	s := m.steps.Get().(*step)
 	defer m.steps.Put(s)
 	s.follow(t, fix)
-	return s.candidates[0].Place
+	if best := &s.candidates[0]; best.Edge != off {
+		return best.Place.Rounded()
+	}
+	return fix.Place
 }
 
 func (s *step) follow(t *Trail, fix wire.Fix) {

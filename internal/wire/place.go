@@ -31,3 +31,8 @@ func (p Place) MetresTo(q Place) float64 {
 	}
 	return metres
 }
+
+// Rounded is p to seven decimals, which is a centimetre.
+func (p Place) Rounded() Place {
+	return Place{math.Round(p.Lat*1e7) / 1e7, math.Round(p.Lon*1e7) / 1e7}
+}

@@ -1,0 +1,26 @@
+package main
+
+import (
+	"context"
+
+	"tiffin/broker"
+	"tiffin/eta"
+	"tiffin/internal/lease"
+	"tiffin/internal/peers"
+	"tiffin/internal/wire"
+)
+
+func (n *node) addETAs(ctx context.Context, _ *broker.Config) error {
+	s := &n.stores
+	news := peers.Handle(s.bus, "estimates", func(estimates []wire.Estimate) bool {
+		n.broker.Estimated(estimates)
+		return true
+	})
+	etas := &eta.Service{DB: s.db, Orders: s.orders, Index: s.index, Roads: n.roads, Tell: news.Tell}
+	etas.Serve(n.routes)
+	s.orders.Promise, n.hearers = etas.Promise, append(n.hearers, etas.Changed)
+	if n.config.Stores.has("orders") {
+		n.jobs = append(n.jobs, func(ctx context.Context) { lease.Hold(ctx, s.db, "eta", etas.Follow) })
+	}
+	return s.db.Migrate(ctx, "eta", eta.Migrations)
+}

@@ -146,6 +146,10 @@ type directions struct {
 	Geometry struct{ Coordinates [][2]float64 }
 }
 
+func apart(a, b fix) float64 {
+	return math.Hypot(a.Lat-b.Lat, (a.Lon-b.Lon)*math.Cos(a.Lat*math.Pi/180)) * 111_195
+}
+
 // metresOff is how far a fix lies from a line.
 func (d directions) metresOff(f fix) float64 {
 	least, squeeze := math.Inf(1), math.Cos(f.Lat*math.Pi/180)
@@ -171,9 +175,12 @@ func TestWatchersSeeTheRoadAndHistoryKeepsTheFix(t *testing.T) {
 		c := d.watchers.watch(o.key(), "orders/o1")
 
 		var sent []fix
-		random, onRoute, ts := rand.New(rand.NewPCG(1, 2)), 0, ago(100*time.Second)
+		random, onRoute, ts := rand.New(rand.NewPCG(1, 2)), 0, ago(110*time.Second)
 		ride := func(f fix) fix {
-			f.TS = ts + int64(len(sent))*1000
+			if len(sent) > 0 {
+				ts += int64(apart(f, sent[len(sent)-1]) / 30 * 1000)
+			}
+			f.TS = ts
 			sent = append(sent, f)
 			d.riders.post("r1", f)
 			seen := c.sees(f)
@@ -181,8 +188,8 @@ func TestWatchersSeeTheRoadAndHistoryKeepsTheFix(t *testing.T) {
 		}
 		for _, p := range route.Geometry.Coordinates {
 			f := fix{Lat: p[1] + 4e-5*random.NormFloat64(), Lon: p[0] + 5e-5*random.NormFloat64(), Acc: 8}
-			if len(sent) == 0 || math.Hypot(f.Lat-sent[len(sent)-1].Lat, f.Lon-sent[len(sent)-1].Lon) > 2.5e-4 {
-				if ts += 1000; route.metresOff(ride(f)) < 0.1 {
+			if len(sent) == 0 || apart(f, sent[len(sent)-1]) > 25 {
+				if route.metresOff(ride(f)) < 0.1 {
 					onRoute++
 				}
 			}
@@ -216,7 +223,6 @@ func TestWatchersSeeTheRoadAndHistoryKeepsTheFix(t *testing.T) {
 		expect(second.key(), "/v1/orders/o1/route", http.StatusNotFound)
 		expect(o.key(), "/v1/orders/o1", http.StatusUnauthorized)
 
-		ts += 20_000
 		if atSea := (fix{Lat: 43.7420, Lon: 7.4400, Acc: 8}); ride(atSea).Lon != atSea.Lon {
 			t.Error("a rider who is far from any road was moved")
 		}

@@ -18,6 +18,8 @@ const (
 	backwards = 2    // times that, for a fix that slips back along its edge
 	offRoad   = 1.8  // times that, for a straight line off the roads
 	turnRound = 6    // at a junction or in the middle of a street
+	turning   = 0    // at a fork, for a turn of
+	sharp     = 20   // 256ths of a circle or more
 	crossing  = 8    // from the roads to off them, or back
 
 	usualAcc = 8 // metres, for a fix that states none

@@ -7,24 +7,43 @@ import (
 	"sync"
 
 	"tiffin/internal/roads"
+	"tiffin/internal/wire"
 )
 
 // A Matcher matches to one graph, and may be used concurrently. With a nil graph, every fix is off the roads.
 type Matcher struct {
-	graph *roads.Graph
-	steps sync.Pool
+	graph    *roads.Graph
+	headings []int8 // at each edge's start, in 256ths of a circle
+	steps    sync.Pool
 }
 
 // New makes a matcher.
 func New(graph *roads.Graph) *Matcher {
 	m := &Matcher{graph: graph}
-	m.steps.New = func() any { return &step{graph: graph} }
+	if graph != nil {
+		m.headings = make([]int8, graph.Edges())
+	}
+	for e := range roads.Edge(len(m.headings)) {
+		start := observe(wire.Fix{Place: graph.At(e, 0)}, wire.Place{}, true)
+		m.headings[e] = int8(int(math.Atan2(start.towards(graph.At(e, min(10, graph.Length(e))))) / math.Pi * 128))
+	}
+	m.steps.New = func() any { return &step{Matcher: m} }
 	return m
+}
+
+// turn is the cost of leaving a junction by one of several edges. Where roads run side by side, it is what keeps a rider
+// on the one that they were on.
+func (m *Matcher) turn(from, to roads.Edge) float64 {
+	if to == from.Reverse() {
+		return turnRound
+	}
+	angle := math.Abs(float64(m.headings[to] - (m.headings[from.Reverse()] ^ -128)))
+	return turning * min(angle/sharp, 1)
 }
 
 // A step takes the states of one fix to those of the next. It is used again and again, and then allocates nothing.
 type step struct {
-	graph      *roads.Graph
+	*Matcher
 	spots      []roads.Spot
 	candidates []candidate
 	legs       []leg
@@ -133,10 +152,12 @@ func (s *step) setOut(index int32, from state) {
 }
 
 func (s *step) leave(l leg, index int32, cost float64) {
-	for _, next := range s.graph.Next(l.edge) {
+	exits := s.graph.Next(l.edge)
+	choice := len(exits) > 2 || len(exits) == 2 && !slices.Contains(exits, l.edge.Reverse())
+	for _, next := range exits {
 		entry := leg{next, l.from, index, cost, l.turned}
-		if next == l.edge.Reverse() {
-			entry.cost += turnRound
+		if choice || next == l.edge.Reverse() {
+			entry.cost += s.turn(l.edge, next)
 		}
 		s.queue.Push(int32(entry.cost*1000), int32(len(s.legs)))
 		s.legs = append(s.legs, entry)

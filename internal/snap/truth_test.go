@@ -18,10 +18,11 @@ import (
 
 // A truth is a track from the data set of Kubička and others, with its roads and the route that its authors found it took.
 type truth struct {
-	name  string
-	graph *roads.Graph
-	fixes []wire.Fix
-	route []roads.Edge
+	name    string
+	graph   *roads.Graph
+	matcher *Matcher
+	fixes   []wire.Fix
+	route   []roads.Edge
 }
 
 func readTruths(t testing.TB) (all []truth) {
@@ -73,7 +74,7 @@ func readTruth(t testing.TB, base string) truth {
 	for e := roads.Edge(0); int(e) < graph.Edges(); e += 2 {
 		forwards[graph.Way(e)] = e
 	}
-	tr := truth{name: filepath.Base(base), graph: graph}
+	tr := truth{name: filepath.Base(base), graph: graph, matcher: New(graph)}
 	for _, row := range table(t, base+".route") {
 		arc := arcs[int(row[0])]
 		if way := ways[[2]float64(arc)]; way != nil {
@@ -123,7 +124,7 @@ func (s score) String() string {
 }
 
 func (s *score) addWhole(tr truth, seconds int64) {
-	ride := New(tr.graph).Ride()
+	ride := tr.matcher.Ride()
 	for _, fix := range tr.every(seconds) {
 		ride.Add(fix)
 	}
@@ -155,7 +156,7 @@ func (s *score) addLive(tr truth, seconds int64) (right, shown int) {
 		trail   Trail
 		edges   []roads.Edge
 		offRoad float64
-		m       = step{graph: tr.graph}
+		m       = step{Matcher: tr.matcher}
 		isTrue  = map[roads.Edge]bool{}
 	)
 	for _, e := range tr.route {

@@ -30,7 +30,7 @@ type stretch struct {
 }
 
 // Ride starts a ride.
-func (m *Matcher) Ride() *Ride { return &Ride{step: step{graph: m.graph}} }
+func (m *Matcher) Ride() *Ride { return &Ride{step: step{Matcher: m}} }
 
 // Add takes the next fix. One that has hardly moved is left out, or a rider who waits would be paid for the noise.
 func (r *Ride) Add(fix wire.Fix) {

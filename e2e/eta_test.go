@@ -166,7 +166,10 @@ func TestWatchersSeeTheRoadAndHistoryKeepsTheFix(t *testing.T) {
 	track(t, func(t *testing.T, d deployment) {
 		route := decode[directions](t, d.riders.call(service, "GET", "/v1/route?from=43.7320,7.4170&to=43.7440,7.4330", nil).body)
 		line := route.Geometry.Coordinates
-		route.Geometry.Coordinates = line[1 : len(line)-1] // the part on roads
+		for _, end := range []int{1, len(line) - 1} { // from here on, only the part on roads
+			route.Metres -= apart(fix{Lat: line[end][1], Lon: line[end][0]}, fix{Lat: line[end-1][1], Lon: line[end-1][0]})
+		}
+		route.Geometry.Coordinates = line[1 : len(line)-1]
 		body := orderBody("c1", "r1")
 		body["pickup"], body["dropoff"] = object{"lat": 43.7320, "lon": 7.4170}, object{"lat": 43.7440, "lon": 7.4330}
 		d.riders.startShift("r1")

@@ -43,7 +43,7 @@ func (s *Service) getAhead(ctx context.Context, who auth.Identity, in *api.Path)
 		return nothing, err
 	}
 	_, to := carried[i].Next()
-	if to != nextStop(carried, positions[0]) { // the way there would end at another customer's door
+	if to != wire.Stops(carried)[0].Place { // the way there would end at another customer's door
 		return nothing, nil
 	}
 	if ahead := s.Roads.Directions(positions[0].Place, to); ahead.OnRoads {

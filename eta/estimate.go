@@ -2,7 +2,6 @@ package eta
 
 import (
 	"math"
-	"slices"
 	"time"
 
 	"tiffin/internal/wire"
@@ -11,76 +10,25 @@ import (
 // Travel is the time that a ride takes on empty roads.
 type Travel func(from, to wire.Place) time.Duration
 
-// A stop is one end of one of a rider's orders.
-type stop struct {
-	order int
-	end   wire.End
-}
-
-// stops lists what a rider has left to do, for orders in the sequence of their trip. Orders from one counter are picked
-// up together, and a bag is emptied before the next is fetched.
-func stops(orders []wire.Order, at wire.Fix) (all []stop) {
-	var bag, waiting []int
-	for i, o := range orders {
-		if o.State == wire.PickedUp {
-			bag = append(bag, i)
-		} else {
-			waiting = append(waiting, i)
-		}
-	}
-	pickUp := func(counter wire.Place) {
-		waiting = slices.DeleteFunc(waiting, func(i int) bool {
-			if orders[i].Pickup == counter {
-				all, bag = append(all, stop{i, wire.AtPickup}), append(bag, i)
-			}
-			return orders[i].Pickup == counter
-		})
-	}
-	if len(bag) > 0 && at.MetresTo(orders[bag[0]].Pickup) < radius { // between two taps
-		pickUp(orders[bag[0]].Pickup)
-	}
-	for len(bag)+len(waiting) > 0 {
-		if len(bag) == 0 {
-			pickUp(orders[waiting[0]].Pickup)
-		}
-		slices.Sort(bag)
-		for _, i := range bag {
-			all = append(all, stop{i, wire.AtDropoff})
-		}
-		bag = nil
-	}
-	return all
-}
-
-// nextStop is where a rider is going.
-func nextStop(orders []wire.Order, at wire.Fix) wire.Place {
-	_, place := orders[stops(orders, at)[0].order].Next()
-	return place
-}
-
 // Estimate returns when each of one rider's orders, or one order without a rider, will be delivered. The rider's
 // position has a ts of 0 if there is none.
 func (m Model) Estimate(jobs []Job, position wire.Fix, nowMillis int64, travel Travel) []int64 {
-	orders, all := make([]wire.Order, len(jobs)), make([]parts, len(jobs))
+	orders, all, index := make([]wire.Order, len(jobs)), make([]parts, len(jobs)), map[string]int{}
 	for i, j := range jobs {
-		orders[i], all[i] = j.Order, j.parts()
+		orders[i], all[i], index[j.ID] = j.Order, j.parts(), i
 	}
 	etas, now := make([]int64, len(jobs)), seconds(nowMillis)
 	clock, here := now, position.Place
-	for n, s := range stops(orders, position) {
-		j, p := jobs[s.order], all[s.order]
-		to := j.Pickup
-		if s.end == wire.AtDropoff {
-			to = j.Dropoff
-		}
+	for n, s := range wire.Stops(orders) {
+		j, p, to := jobs[index[s.Order]], all[index[s.Order]], s.Place
 		pace := math.Exp(m.predict(p.pace))
 		switch {
-		case n == 0 && j.Near == s.end:
+		case n == 0 && j.Near == s.Type:
 			clock = seconds(j.NearAt)
 		case n == 0 && position.TS >= j.ShownFrom() && position.TS > 0:
 			ride := travel(here, to).Seconds() * pace
 			clock += ride - min(max(now-seconds(position.TS), 0), ride/2) // a silent rider has probably ridden on
-		case n == 0 && s.end == wire.AtPickup:
+		case n == 0 && s.Type == wire.AtPickup:
 			clock = max(m.ready(j, p, now)+max(m.predict(p.find), 0), now+shortestApproach)
 		case n == 0: // on the way, and nobody knows where
 			clock = max(seconds(j.ETA)-m.predict(p.handover), now)
@@ -89,9 +37,9 @@ func (m Model) Estimate(jobs []Job, position wire.Fix, nowMillis int64, travel T
 		case here != to:
 			clock += travel(here, to).Seconds() * pace
 		}
-		if s.end == wire.AtDropoff {
+		if s.Type == wire.AtDropoff {
 			clock = overdue(clock+m.predict(p.handover), now, 40)
-			etas[s.order] = millis(clock)
+			etas[index[s.Order]] = millis(clock)
 		} else {
 			counter := max(m.predict(p.counter), 0)
 			if n > 0 && here == to { // one wait for a whole bag

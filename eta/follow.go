@@ -108,7 +108,7 @@ func (f *follower) group() []trip {
 		return f.trips
 	}
 	jobs := slices.SortedFunc(maps.Values(f.jobs), func(a, b *followed) int {
-		return cmp.Or(cmp.Compare(b.Rider, a.Rider), cmp.Compare(a.AssignedAt, b.AssignedAt), cmp.Compare(a.ID, b.ID))
+		return cmp.Or(cmp.Compare(b.Rider, a.Rider), cmp.Compare(a.ID, b.ID))
 	})
 	jobs = slices.DeleteFunc(jobs, func(j *followed) bool { return !j.State.Open() })
 	for start, end := 0, 1; start < len(jobs); start, end = end, end+1 {
@@ -141,7 +141,7 @@ func (t trip) arrivals(updates []update, position wire.Fix, now int64) []update 
 		for i, j := range t {
 			orders[i] = j.Order
 		}
-		expected = nextStop(orders, position)
+		expected = wire.Stops(orders)[0].Place
 	}
 	for _, j := range t {
 		end, place := j.Next()
@@ -169,7 +169,7 @@ func (f *follower) estimates(updates []update, t trip, position wire.Fix, now in
 }
 
 func (f *follower) publish(ctx context.Context, updates []update) error {
-	slices.SortStableFunc(updates, func(a, b update) int { return cmp.Compare(a.ID, b.ID) }) // the order in which rows are locked
+	slices.SortStableFunc(updates, func(a, b update) int { return cmp.Compare(a.ID, b.ID) }) // the order in which locks are taken
 	for some := range slices.Chunk(updates, perWrite) {
 		var estimates []wire.Estimate
 		err := f.lease.Write(ctx, func(tx database.Tx) (err error) {

@@ -27,8 +27,11 @@ func (s *Service) Cooking(ctx context.Context, o wire.Order, dueBy int64, limit 
 }
 
 // SetETA stores an estimate, unless its order has moved on. It is no move: the version stays, so that no caller's
-// event turns stale for it.
+// event turns stale for it. Call it, and SetArrival, in order of id within a transaction.
 func SetETA(ctx context.Context, tx database.Tx, e wire.Estimate) error {
+	if err := tx.Lock(ctx, string(orderSubject(e.Order))); err != nil {
+		return err
+	}
 	_, err := tx.ExecContext(ctx, `UPDATE orders SET eta = $3 WHERE id = $1 AND version = $2`, e.Order, e.Version, e.ETA)
 	return err
 }
@@ -39,6 +42,9 @@ var tracker = auth.Identity{Role: "tracker", ID: "tiffin"}
 // SetArrival stores o.Near, and puts it in the timeline and the outbox, unless the order has moved on or has it already.
 // Like an ETA, it leaves the version as it is.
 func SetArrival(ctx context.Context, tx database.Tx, o wire.Order) error {
+	if err := tx.Lock(ctx, string(orderSubject(o.ID))); err != nil {
+		return err
+	}
 	result, err := tx.ExecContext(ctx, `UPDATE orders SET near = $3, near_at = $4
 		WHERE id = $1 AND version = $2 AND (near <> $3 OR near_at < assigned_at)`, o.ID, o.Version, o.Near, o.NearAt)
 	if err != nil {

@@ -3,9 +3,14 @@ package snap
 import "tiffin/internal/wire"
 
 const (
-	liveBeam    = 10
 	liveStates  = 6
 	longestLive = 400 // metres between two fixes, past which matching starts afresh: the search grows with its square
+)
+
+// Most fixes lie close to a road that the rider can have come by, and a glance finds it at half the cost.
+var (
+	glance = effort{look: 2.5, reach: 6, beam: 5, states: liveStates}
+	live   = effort{look: 6, reach: 6, beam: 10, states: liveStates}
 )
 
 // A Trail is what matching remembers of one rider. The zero value is a rider who has not been seen.
@@ -31,6 +36,15 @@ func (s *step) follow(t *Trail, fix wire.Fix) {
 	if o.moved > longestLive {
 		o, t.count = observe(fix, t.last, true), 0
 	}
-	s.advance(t.states[:t.count], &o, liveBeam)
-	t.last, t.count = fix.Place, len(s.appendStates(t.states[:0], &o, liveStates))
+	last := t.states[:t.count]
+	onRoad := t.count > 0 && last[0].edge != off
+	if onRoad {
+		s.advance(last, &o, glance)
+		best := &s.candidates[0]
+		onRoad = best.Edge != off && best.leg != jump && s.best < o.moved*perMetre+glance.beam/2
+	}
+	if !onRoad {
+		s.advance(last, &o, live)
+	}
+	t.last, t.count = fix.Place, len(s.appendStates(t.states[:0], &o))
 }

@@ -18,19 +18,16 @@ const (
 	backwards = 2    // times that, for a fix that slips back along its edge
 	offRoad   = 1.8  // times that, for a straight line off the roads
 	turnRound = 6    // at a junction or in the middle of a street
-	turning   = 0    // at a fork, for a turn of
-	sharp     = 20   // 256ths of a circle or more
 	crossing  = 8    // from the roads to off them, or back
 
 	usualAcc = 8 // metres, for a fix that states none
 	mapError = 5 // metres between a road's line and where people ride
 	tail     = 4 // degrees of freedom of the error's t distribution: reflections put some fixes far out
-	reach    = 6 // deviations: a road that is further away explains a fix no better than no road does
 
 	// A fix repeats most of the error of the one before. So it counts in full only after some metres, and each metre by
 	// which the error changes has a cost, which is what tells a turn that the rider made from one that they passed.
 	independent = 15
-	drift       = 0.07
+	drift       = 0.05
 )
 
 // off stands for the edge of a state that is on no road.
@@ -73,9 +70,6 @@ func observe(fix wire.Fix, last wire.Place, first bool) observation {
 func (o *observation) towards(p wire.Place) (x, y float64) {
 	return (p.Lon - o.Lon) * o.east, (p.Lat - o.Lat) * wire.MetresPerDegree
 }
-
-// radius is how far roads are looked for. The limit keeps a vague fix from costing a whole neighbourhood.
-func (o *observation) radius() float64 { return min(reach*o.deviation, 80) }
 
 // misfit is the cost of the rider being so many metres from the fix.
 func (o *observation) misfit(metres float64) float64 {

@@ -7,43 +7,35 @@ import (
 	"sync"
 
 	"tiffin/internal/roads"
-	"tiffin/internal/wire"
 )
 
 // A Matcher matches to one graph, and may be used concurrently. With a nil graph, every fix is off the roads.
 type Matcher struct {
-	graph    *roads.Graph
-	headings []int8 // at each edge's start, in 256ths of a circle
-	steps    sync.Pool
+	graph *roads.Graph
+	steps sync.Pool
 }
 
 // New makes a matcher.
 func New(graph *roads.Graph) *Matcher {
 	m := &Matcher{graph: graph}
-	if graph != nil {
-		m.headings = make([]int8, graph.Edges())
-	}
-	for e := range roads.Edge(len(m.headings)) {
-		start := observe(wire.Fix{Place: graph.At(e, 0)}, wire.Place{}, true)
-		m.headings[e] = int8(int(math.Atan2(start.towards(graph.At(e, min(10, graph.Length(e))))) / math.Pi * 128))
-	}
-	m.steps.New = func() any { return &step{Matcher: m} }
+	m.steps.New = func() any { return &step{graph: graph} }
 	return m
 }
 
-// turn is the cost of leaving a junction by one of several edges. Where roads run side by side, it is what keeps a rider
-// on the one that they were on.
-func (m *Matcher) turn(from, to roads.Edge) float64 {
-	if to == from.Reverse() {
-		return turnRound
-	}
-	angle := math.Abs(float64(m.headings[to] - (m.headings[from.Reverse()] ^ -128)))
-	return turning * min(angle/sharp, 1)
+// An effort says how widely to look.
+type effort struct {
+	look   float64 // deviations from the fix, for roads
+	reach  float64 // deviations: a road that is further away explains a fix no better than no road does
+	beam   float64 // how much more than the best a state may cost, and be kept
+	states int
 }
+
+// mostRadius, in metres, keeps a vague fix from costing a whole neighbourhood.
+const mostRadius = 100
 
 // A step takes the states of one fix to those of the next. It is used again and again, and then allocates nothing.
 type step struct {
-	*Matcher
+	graph      *roads.Graph
 	spots      []roads.Spot
 	candidates []candidate
 	legs       []leg
@@ -71,13 +63,13 @@ type leg struct {
 // What stands for a leg, where a candidate lies on the street that it set out on, or was not reached by road.
 const none, jump = -1, -2
 
-// advance leaves in s.candidates the new fix's states that lie within beam of the best, best first.
-func (s *step) advance(last []state, o *observation, beam float64) {
+// advance leaves in s.candidates the new fix's states that are worth keeping, best first.
+func (s *step) advance(last []state, o *observation, how effort) {
 	s.spots, s.candidates, s.legs, s.queue, s.best = s.spots[:0], s.candidates[:0], s.legs[:0], s.queue[:0], math.Inf(1)
 	if s.graph != nil {
-		s.spots = s.graph.AppendNear(s.spots, o.Place, o.radius())
+		s.spots = s.graph.AppendNear(s.spots, o.Place, min(how.look*o.deviation, mostRadius))
 	}
-	s.spots = append(s.spots, roads.Spot{Edge: off, Place: o.Place, Distance: o.radius()})
+	s.spots = append(s.spots, roads.Spot{Edge: off, Place: o.Place, Distance: min(how.reach*o.deviation, mostRadius)})
 	for _, spot := range s.spots {
 		s.candidates = append(s.candidates, candidate{Spot: spot, misfit: o.misfit(spot.Distance), cost: math.Inf(1)})
 	}
@@ -88,13 +80,14 @@ func (s *step) advance(last []state, o *observation, beam float64) {
 				s.setOut(int32(i), from)
 			}
 		}
-		s.search(beam)
+		s.search(how.beam)
 	}
 	if len(last) > 0 {
 		s.addDrift(last, o)
 	}
-	s.candidates = slices.DeleteFunc(s.candidates, func(c candidate) bool { return c.cost > s.best+beam })
+	s.candidates = slices.DeleteFunc(s.candidates, func(c candidate) bool { return c.cost > s.best+how.beam })
 	slices.SortFunc(s.candidates, func(a, b candidate) int { return cmp.Compare(a.cost, b.cost) })
+	s.candidates = s.candidates[:min(len(s.candidates), how.states)]
 }
 
 // addDrift comes after the search, as it depends on both ends of a way.
@@ -152,12 +145,10 @@ func (s *step) setOut(index int32, from state) {
 }
 
 func (s *step) leave(l leg, index int32, cost float64) {
-	exits := s.graph.Next(l.edge)
-	choice := len(exits) > 2 || len(exits) == 2 && !slices.Contains(exits, l.edge.Reverse())
-	for _, next := range exits {
+	for _, next := range s.graph.Next(l.edge) {
 		entry := leg{next, l.from, index, cost, l.turned}
-		if choice || next == l.edge.Reverse() {
-			entry.cost += s.turn(l.edge, next)
+		if next == l.edge.Reverse() {
+			entry.cost += turnRound
 		}
 		s.queue.Push(int32(entry.cost*1000), int32(len(s.legs)))
 		s.legs = append(s.legs, entry)
@@ -187,9 +178,9 @@ func (s *step) search(beam float64) {
 	}
 }
 
-// appendStates appends what the next step needs of the best candidates.
-func (s *step) appendStates(states []state, o *observation, most int) []state {
-	for _, c := range s.candidates[:min(len(s.candidates), most)] {
+// appendStates appends what the next step needs of the candidates.
+func (s *step) appendStates(states []state, o *observation) []state {
+	for _, c := range s.candidates {
 		x, y := o.towards(c.Place)
 		states = append(states, state{c.Edge, float32(c.Offset), float32(c.cost - s.best), float32(x), float32(y)})
 	}

@@ -18,11 +18,10 @@ import (
 
 // A truth is a track from the data set of Kubička and others, with its roads and the route that its authors found it took.
 type truth struct {
-	name    string
-	graph   *roads.Graph
-	matcher *Matcher
-	fixes   []wire.Fix
-	route   []roads.Edge
+	name  string
+	graph *roads.Graph
+	fixes []wire.Fix
+	route []roads.Edge
 }
 
 func readTruths(t testing.TB) (all []truth) {
@@ -74,7 +73,7 @@ func readTruth(t testing.TB, base string) truth {
 	for e := roads.Edge(0); int(e) < graph.Edges(); e += 2 {
 		forwards[graph.Way(e)] = e
 	}
-	tr := truth{name: filepath.Base(base), graph: graph, matcher: New(graph)}
+	tr := truth{name: filepath.Base(base), graph: graph}
 	for _, row := range table(t, base+".route") {
 		arc := arcs[int(row[0])]
 		if way := ways[[2]float64(arc)]; way != nil {
@@ -124,7 +123,7 @@ func (s score) String() string {
 }
 
 func (s *score) addWhole(tr truth, seconds int64) {
-	ride := tr.matcher.Ride()
+	ride := New(tr.graph).Ride()
 	for _, fix := range tr.every(seconds) {
 		ride.Add(fix)
 	}
@@ -156,7 +155,7 @@ func (s *score) addLive(tr truth, seconds int64) (right, shown int) {
 		trail   Trail
 		edges   []roads.Edge
 		offRoad float64
-		m       = step{Matcher: tr.matcher}
+		m       = step{graph: tr.graph}
 		isTrue  = map[roads.Edge]bool{}
 	)
 	for _, e := range tr.route {
@@ -194,7 +193,7 @@ func TestRealTracksAreMatched(t *testing.T) {
 	for _, want := range []struct {
 		seconds     int64
 		whole, live float64
-	}{{1, 99, 90}, {4, 98, 90}, {15, 95, 90}} {
+	}{{1, 99, 90}, {4, 98, 90}, {15, 97, 90}} {
 		var (
 			whole, live  score
 			right, shown int

@@ -7,10 +7,11 @@ import (
 	"tiffin/internal/wire"
 )
 
-const (
-	wholeBeam   = 30
-	wholeStates = 64
-)
+// whole reaches further than live does, as later fixes tell a road that is drawn in the wrong place from a rider beside it.
+var whole = effort{look: 12, reach: 12, beam: 30, states: 64}
+
+// offRoadStep is the fewest metres between two corners of a line off the roads, where nothing else smooths it.
+const offRoadStep = 30
 
 // A Ride is a track being matched as a whole, so that a later fix can correct how an earlier one was read.
 type Ride struct {
@@ -30,11 +31,12 @@ type stretch struct {
 }
 
 // Ride starts a ride.
-func (m *Matcher) Ride() *Ride { return &Ride{step: step{Matcher: m}} }
+func (m *Matcher) Ride() *Ride { return &Ride{step: step{graph: m.graph}} }
 
-// Add takes the next fix. One that has hardly moved is left out, or a rider who waits would be paid for the noise.
+// Add takes the next fix. One that has hardly moved is left out, or a rider who waits would be paid for the noise. The
+// vaguer it is, the more of its own deviations it must have moved.
 func (r *Ride) Add(fix wire.Fix) {
-	if o := observe(fix, r.last, r.paths == nil); r.paths != nil && o.moved < o.deviation {
+	if o := observe(fix, r.last, r.paths == nil); r.paths != nil && o.moved < o.deviation*min(o.deviation/usualAcc, 4) {
 		r.skipped = &fix
 	} else {
 		r.add(&o)
@@ -43,10 +45,10 @@ func (r *Ride) Add(fix wire.Fix) {
 
 func (r *Ride) add(o *observation) {
 	s := &r.step
-	s.advance(r.states, o, wholeBeam)
-	r.states, r.last, r.skipped = s.appendStates(r.states[:0], o, wholeStates), o.Place, nil
+	s.advance(r.states, o, whole)
+	r.states, r.last, r.skipped = s.appendStates(r.states[:0], o), o.Place, nil
 	paths := make([]*stretch, len(r.states))
-	for i, c := range s.candidates[:len(paths)] {
+	for i, c := range s.candidates {
 		var before *stretch
 		if r.paths != nil {
 			before = r.paths[c.from]
@@ -99,10 +101,13 @@ func (r *Ride) stretches() (all []*stretch) {
 
 // Line returns the way that the rider went, its length, and how much of that follows no road.
 func (r *Ride) Line() (line []wire.Place, metres, offRoad float64) {
-	for _, s := range r.stretches() {
+	stretches := r.stretches()
+	for i, s := range stretches {
 		start := s.place
 		if s.edge != off {
 			start = r.step.graph.At(s.edge, s.from)
+		} else if i > 0 && i < len(stretches)-1 && line[len(line)-1].MetresTo(start) < offRoadStep {
+			continue
 		}
 		if len(line) > 0 {
 			offRoad += line[len(line)-1].MetresTo(start)

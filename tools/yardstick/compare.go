@@ -35,7 +35,7 @@ func measure(ctx context.Context, name, binary string, o loadFlags) (g figures, 
 	if err != nil {
 		return g, err
 	}
-	f, err := newFleet(o.pairs, o.qos, ports[0])
+	f, err := newFleet(o, ports[0])
 	if err != nil {
 		return g, err
 	}
@@ -48,7 +48,7 @@ func measure(ctx context.Context, name, binary string, o loadFlags) (g figures, 
 	defer s.stop()
 	var t *tiffin
 	if name == "tiffin" {
-		t, err = s.startTiffin(ctx, binary, f, ports[1])
+		t, err = s.startTiffin(ctx, binary, o.osm, f, ports[1])
 	} else {
 		err = s.startBaseline(ctx, name, ports[0], ports[1])
 	}

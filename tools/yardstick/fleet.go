@@ -30,10 +30,10 @@ type fleet struct {
 	buf       [1 << 16]byte
 }
 
-func newFleet(pairs, qos, port int) (f *fleet, err error) {
-	f = &fleet{port: port, qos: qos, conns: make([]conn, 2*pairs)}
-	for n := range pairs {
-		f.riders = append(f.riders, newRider(n, qos, time.Now().UnixMilli()))
+func newFleet(o loadFlags, port int) (f *fleet, err error) {
+	f = &fleet{port: port, qos: o.qos, conns: make([]conn, 2*o.pairs)}
+	for n := range o.pairs {
+		f.riders = append(f.riders, newRider(n, o.qos, o.area, time.Now().UnixMilli()))
 	}
 	f.ep, err = syscall.EpollCreate1(syscall.EPOLL_CLOEXEC)
 	return f, err

@@ -145,12 +145,17 @@ func spreadOf(shots []shot, of func(shot) time.Duration) spread {
 type loadFlags struct {
 	pairs, qos int
 	length     time.Duration
+	area       area
+	osm        string
 }
 
 func (o *loadFlags) parse(fs *flag.FlagSet, args []string) error {
 	fs.IntVar(&o.pairs, "riders", 9000, "riders, and as many customers")
 	fs.IntVar(&o.qos, "qos", 0, "the riders' QoS: 0 or 1")
 	fs.DurationVar(&o.length, "step", 5*time.Second, "length of a step")
+	fs.StringVar(&o.osm, "osm", "", "an extract for Tiffin, which then snaps each fix; give its -area too")
+	o.area = area{83.21, 17.63, 83.39, 17.81}
+	fs.Func("area", "where riders start: WEST,SOUTH,EAST,NORTH", o.area.parse)
 	_ = fs.Parse(args)
 	if o.pairs < 1 || o.qos&^1 != 0 || o.length <= 0 || o.length > time.Minute || fs.NArg() > 0 {
 		return fmt.Errorf("want -riders above 0, -qos 0 or 1, -step up to 1m, and no arguments")
@@ -169,7 +174,7 @@ func loadCmd(ctx context.Context, args []string) error {
 	} else if *port < 1 || *rate < 1 || *rate > topRate {
 		return fmt.Errorf("want a -port, and a -rate from 1 to %d", topRate)
 	}
-	f, err := newFleet(o.pairs, o.qos, *port)
+	f, err := newFleet(o, *port)
 	if err != nil {
 		return err
 	}

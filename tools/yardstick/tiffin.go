@@ -27,12 +27,17 @@ type tiffin struct {
 	http   *http.Transport // used directly: no proxy, and no redirects
 }
 
-func (s *stack) startTiffin(ctx context.Context, binary string, f *fleet, httpPort int) (*tiffin, error) {
+func (s *stack) startTiffin(ctx context.Context, binary, osm string, f *fleet, httpPort int) (*tiffin, error) {
 	t := &tiffin{httpPort, rand.Text() + rand.Text(), &http.Transport{MaxIdleConnsPerHost: httpWorkers, MaxConnsPerHost: httpWorkers}}
 	defer t.http.CloseIdleConnections()
 	f.token = t.token
 	isUp := func() bool { _, err := t.call(ctx, "GET", "/readyz", ""); return err == nil }
-	if err := s.start(ctx, "tiffin", isUp, []string{"TIFFIN_SECRET=" + t.secret}, binary, "serve",
+	env := []string{"TIFFIN_SECRET=" + t.secret}
+	if osm != "" {
+		osm, _ = filepath.Abs(osm)
+		env = append(env, "TIFFIN_OSM="+osm)
+	}
+	if err := s.start(ctx, "tiffin", isUp, env, binary, "serve",
 		"--data", filepath.Join(s.dir, "data"), "--mqtt", loopback(f.port), "--http", loopback(httpPort)); err != nil {
 		return nil, err
 	}

@@ -36,8 +36,8 @@ func (a *app) note(words ...any) {
 func (a *app) Token() (string, error)                      { return a.token(), nil }
 func (a *app) OnConnection(online bool, detail string)     { a.note("online", online, detail) }
 func (a *app) OnRate(interval int64, activity string)      { a.note("rate", activity, interval) }
-func (a *app) OnOffer(o *tiffin.Offer)                     { a.note("offer", o.OrderID(0), o.ID) }
-func (a *app) OnNotice(n *tiffin.Notice)                   { a.note("notice", n.JSON) }
+func (a *app) OnOffer(o *tiffin.Offer)                     { a.note("offer", o.OrderID(0), *o.Stop(0), o.ID) }
+func (a *app) OnNotice(n *tiffin.Notice)                   { a.note("notice", n.Code, n.Offer) }
 func (a *app) OnProblem(p *tiffin.Problem)                 { a.note("problem", p.Kind, p.Code, p.Tap, p.Order) }
 func (a *app) OnOrder(o *tiffin.Order)                     { a.note("order", o.ID, o.State, o.Version) }
 func (a *app) OnPosition(order string, p *tiffin.Position) { a.note("position", order, *p) }
@@ -49,7 +49,7 @@ func (a *app) OnTrip(trip *tiffin.Trip) {
 	for i := range trip.OrderCount() {
 		orders = append(orders, trip.Order(i).ID, trip.Order(i).State)
 	}
-	a.note("trip", orders)
+	a.note("trip", orders, trip.StopCount())
 }
 
 // hears waits for a line that starts so, after the last that was waited for, and returns the rest of it.
@@ -187,4 +187,37 @@ func TestTheSDKRefreshesItsTokenAndLosesNothingToAWrongOne(t *testing.T) {
 	if o := decode[order](t, n.call(agent, "GET", "/v1/orders/o1", nil).body); o.State != "DELIVERED" || len(n.history("r1")) != 1 {
 		t.Errorf("the order is %s, and history is %v", o.State, n.history("r1"))
 	}
+}
+
+func TestAnSDKRiderAnswersOffersAndTheCustomerHearsOfTheArrival(t *testing.T) {
+	t.Parallel()
+	n := serve(t, brisk...)
+	phone, customer := newApp(t, "rider", "r1"), newApp(t, "customer", "c1")
+	r := phone.asRider(n.sdk(), "r1", t.TempDir())
+	must(t, r.StartShift(0))
+	offerOf := func(order string) string {
+		must(t, r.Record(0, 17.71, 83.3, 8, -1, -1))
+		n.importOrder(order, "c1", "")
+		return phone.hears(fmt.Sprintf("offer %s {pickup %[1]s 17.71 83.3} ", order))
+	}
+	withdrawn := offerOf("o1")
+	n.move(service, "o1", object{"id": "e1", "type": "cancel"})
+	phone.hears("notice offer_withdrawn " + withdrawn)
+	if err := r.Accept(withdrawn); !strings.HasPrefix(fmt.Sprint(err), "withdrawn: ") {
+		t.Errorf("accepting too late got %v", err)
+	}
+	must(t, r.Decline(offerOf("o2")))
+	n.move(service, "o2", object{"id": "e1", "type": "cancel"})
+	must(t, r.Accept(offerOf("o3")))
+	phone.hears("trip [o3 ACCEPTED] 2")
+
+	customer.asCustomer(n.sdk(), "o3")
+	customer.hears("order o3 ACCEPTED")
+	must(t, r.Pickup("o3", 0))
+	customer.hears("order o3 PICKED_UP")
+	for i := range int64(6) { // a minute ahead is within what the server takes, and makes the ride possible
+		must(t, r.Record(ago(-time.Minute)+i*4000, 17.726, 83.3, 8, 0, -1))
+		flush(t, r)
+	}
+	customer.hears("arrival o3 dropoff")
 }

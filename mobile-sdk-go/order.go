@@ -21,8 +21,9 @@ type Order struct {
 	// ETA is when the food is now expected at the door, and PromisedAt is when it was promised.
 	ETA        int64 `json:"eta"`
 	PromisedAt int64 `json:"promised_at"`
-	// Near is "pickup" or "dropoff" once the rider has arrived there.
+	// Near is "pickup" or "dropoff" once the rider has arrived there, which was at NearAt.
 	Near     string `json:"near"`
+	NearAt   int64  `json:"near_at"`
 	TrackURL string `json:"track_url"`
 	// JSON is the whole order, with any fields that this SDK does not know.
 	JSON string `json:"-"`

@@ -33,7 +33,6 @@ test("a delivery, from the kitchen to the door", async (t) => {
         requests.push(JSON.stringify([request.url(), headers, allowed, request.postData()]));
       });
     },
-    expected: /404.*\/route/,
   });
   const [map, rider] = [
     page.getByRole("region", { name: "Map of your delivery" }),
@@ -54,12 +53,15 @@ test("a delivery, from the kitchen to the door", async (t) => {
     await server.shift(first);
     await server.move(id, "assign", { rider: first });
     await says(page, "Waiting for their location");
+    const route = page.waitForResponse(/\/route$/);
     await server.publish(first, { ...at(100, 300), ts: Date.now() - 10_000 });
     await markerReaches(page, 100, 300);
     await server.publish(first, at(100, 230));
     await says(page, "Live");
     await says(page, "250 m from the restaurant");
     await markerReaches(page, 100, 230);
+    await says(page, /^Arriving around/);
+    assert.equal((await route).status(), 204); // the key is good for it, but this server has no roads
   });
 
   await t.test("names stay text", async () => {
@@ -84,7 +86,7 @@ test("a delivery, from the kitchen to the door", async (t) => {
 
   await t.test("a position grows old", async () => {
     await page.evaluate("skew += 5 * 60e3");
-    await says(page, /^Location last updated [56] min ago$/);
+    await says(page, /^Location from [56] min ago$/);
     assert.equal(await page.getByText("Live", { exact: true }).count(), 0);
     await page.locator(".puck.old").waitFor();
     await page.evaluate("skew -= 5 * 60e3");

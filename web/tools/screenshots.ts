@@ -1,9 +1,10 @@
 // Makes docs/images/map.png and track.png from `tiffin demo`, to which any arguments are passed: npm run screenshots
 import assert from "node:assert/strict";
-import { mkdirSync } from "node:fs";
+import { mkdirSync, writeFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import type { Page } from "playwright-core";
 import { desktop, eventually, open, phone, run, scoped } from "../test/harness.mjs";
+import { shrink } from "./palette";
 
 const folder = fileURLToPath(new URL("../../docs/images/", import.meta.url));
 
@@ -28,6 +29,6 @@ await scoped(async (scope) => {
 
 async function save(page: Page, name: string): Promise<void> {
   await page.waitForTimeout(12_000); // for the tiles to be drawn, and the riders to get going
-  await page.screenshot({ path: folder + name });
+  writeFileSync(folder + name, await shrink(page, await page.screenshot()));
   console.log(folder + name);
 }

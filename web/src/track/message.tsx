@@ -44,7 +44,7 @@ export function Ended({ order }: { order: Order }): JSX.Element {
       <p>{detail}</p>
       <footer>
         <p>
-          Order <bdi>{order.id}</bdi>
+          Ref. <bdi>{order.id}</bdi>
         </p>
         <p>Tracking has ended, and this link no longer shows any location.</p>
       </footer>

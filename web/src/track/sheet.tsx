@@ -33,13 +33,12 @@ export function Sheet({ delivery, time, online }: Props): JSX.Element {
       <Progress order={order} />
       <Rider delivery={delivery} time={time} online={online} />
       <footer>
-        Order <bdi>{order.id}</bdi>
         {order.restaurant && (
           <>
-            {" from "}
-            <bdi>{order.restaurant}</bdi>
+            From <bdi>{order.restaurant}</bdi> ·{" "}
           </>
         )}
+        Ref. <bdi>{order.id}</bdi>
       </footer>
     </div>
   );

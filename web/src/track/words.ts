@@ -57,7 +57,7 @@ function span(metres: number): string {
 /** Where the rider is. The distance is a straight line. */
 export function whereabouts({ order, fix }: Delivery, time: number): string {
   if (!order.rider) return "They’ll appear here once assigned";
-  if (fix && isOld(fix, time)) return `Location last updated ${ago(time - fix.ts)}`;
+  if (fix && isOld(fix, time)) return `Location from ${ago(time - fix.ts)}`;
   const toDoor = nextStop(order) === "dropoff";
   if (isNear(order)) return toDoor ? "Near your door" : "At the restaurant";
   const stop = order[nextStop(order)];

@@ -20,6 +20,7 @@ await scoped(async (scope) => {
     const page = await open(scope, await link("Tracking"), { ...phone, deviceScaleFactor: 2, locale: "en-IN" });
     await page.getByRole("heading", { name: "On its way to you" }).waitFor({ timeout: 15 * 60_000 });
     await page.getByRole("img", { name: "Your rider" }).waitFor();
+    await page.waitForTimeout(30_000); // for the rider to get clear of the restaurant
     await save(page, "track.png");
   });
   const page = await open(scope, await link("Live map"), desktop);

@@ -2,73 +2,78 @@ package planner
 
 import "slices"
 
-// shortlist picks the riders worth considering for each counter, and measures their rides to it.
+// shortlist picks the riders worth considering for each counter. Where riders are plenty, a few are enough.
 func (r *round) shortlist() {
-	riders := newTree(r.riders, func(d *rider) Point { at, _ := r.nextFree(d); return at })
-	doors := newTree(r.open, func(j *job) Point { return j.Dropoff })
-	free := make([]float64, len(r.riders))
-	for i, d := range r.riders {
-		_, free[i] = r.nextFree(d)
+	type prospect struct {
+		*rider
+		at      Point
+		from    float64
+		claimed bool // each order claims a rider of its own, so that a crowd of orders does not shortlist the same few
 	}
-	// Each order claims a rider that no other has, so that a crowd of orders does not shortlist the same few.
-	claimed, unclaimed := make([]bool, len(r.riders)), len(r.riders)
+	prospects := make([]prospect, len(r.riders))
+	for i, d := range r.riders {
+		at, from := r.finish(d, d.base)
+		prospects[i] = prospect{rider: d, at: at, from: from}
+	}
+	riders, unclaimed := newTree(pointers(prospects), func(p *prospect) Point { return p.at }), len(prospects)
+	doors := newTree(r.open, func(j *job) Point { return j.Dropoff })
+
 	for _, j := range r.open {
-		late := func(free, metres float64) float64 { return max(0, free+metres*r.pace+r.pickupHalf-max(0, j.ready)) }
-		rank := func(d *rider, metres float64) float64 {
-			if !j.mayGoTo(d) || free[d.index]+metres*r.pace*optimism+r.pickupHalf > d.end {
-				return never
-			}
-			return metres + lateRank*late(free[d.index], metres)/r.pace
+		rank := func(from, metres float64) float64 { // the way there, and as much again for any lateness
+			return metres + max(0, from+metres*r.pace+r.pickupHalf-max(0, j.ready))/r.pace
 		}
-		spare := 0
-		for _, h := range riders.best(j.Pickup, int(shortlistSize), rank) {
-			d := h.item
-			if j.counter.consider(d); claimed[d.index] {
-				continue
-			}
-			if spare++; spare == 1 {
-				claimed[d.index], unclaimed = true, unclaimed-1
-			} else if spare == int(enoughSpare) {
-				break
-			}
+		can := func(p *prospect, slowness float64) bool {
+			return max(j.ready, p.from+p.at.distance(j.Pickup)*r.pace*slowness+r.pickupHalf) <= p.end && !slices.Contains(j.refusers, p.rider)
 		}
-		if spare == 0 && unclaimed > 0 {
-			for _, h := range riders.best(j.Pickup, 1, func(d *rider, metres float64) float64 {
-				if claimed[d.index] {
+		sure, spare := 0, 0 // shortlisted riders who have time to spare in their shifts; those of them who were not claimed
+		look := func(k int, limit float64, wanted func(*prospect) bool) {
+			for _, h := range riders.best(j.Pickup, k, limit, func(p *prospect, metres float64) float64 {
+				if !wanted(p) {
 					return never
 				}
-				return rank(d, metres)
+				return rank(p.from, metres)
 			}) {
-				j.counter.consider(h.item)
-				claimed[h.item.index], unclaimed = true, unclaimed-1
+				p := h.item
+				if !slices.Contains(j.counter.riders, p.rider) {
+					j.counter.riders = append(j.counter.riders, p.rider)
+				}
+				if !can(p, pessimism) {
+					continue
+				}
+				if sure++; p.claimed {
+					continue
+				}
+				if spare++; spare == 1 {
+					p.claimed, unclaimed = true, unclaimed-1
+				} else if spare == enoughSpare {
+					return
+				}
 			}
 		}
-		if spare < int(enoughSpare) {
-			for _, h := range doors.best(j.Pickup, int(followed), func(o *job, metres float64) float64 {
-				return metres + lateRank*late(max(0, o.ready)+o.alone.span, metres)/r.pace
+		look(shortlistSize, never, func(p *prospect) bool { return can(p, optimism) })
+		if spare == 0 && unclaimed > 0 {
+			look(1, farthestClaim/r.pace, func(p *prospect) bool { return !p.claimed && can(p, pessimism) })
+		}
+		if sure == 0 {
+			look(1, never, func(p *prospect) bool { return can(p, pessimism) })
+		}
+		if spare < enoughSpare {
+			for _, h := range doors.best(j.Pickup, followed, never, func(o *job, metres float64) float64 {
+				return rank(max(0, o.ready)+o.alone.span, metres)
 			}) {
 				j.after = append(j.after, h.item)
 			}
 		}
 	}
-	r.measureApproaches(r.counters)
 }
 
-// nextFree is where a rider can first start on another trip, and roughly when.
-func (r *round) nextFree(d *rider) (Point, float64) {
-	if d.base == nil {
-		return d.At, d.free
+// finish is where a route leaves its rider, and roughly when.
+func (r *round) finish(d *rider, route []*bag) (Point, float64) {
+	at, clock := d.At, d.free
+	for _, b := range route {
+		at, clock = b.last().Dropoff, max(clock+at.distance(b.counter.at)*r.pace+r.pickupHalf, b.ready)+b.span
 	}
-	b := d.base[0]
-	return b.last().Dropoff, max(d.free+d.At.distance(b.counter.at)*r.pace+r.pickupHalf, b.ready) + b.span
-}
-
-func (j *job) mayGoTo(d *rider) bool { return j.ready <= d.end && !slices.Contains(j.refusers, d) }
-
-func (c *counter) consider(d *rider) {
-	if !slices.Contains(c.riders, d) {
-		c.riders = append(c.riders, d)
-	}
+	return at, clock
 }
 
 // candidates are the riders who may take an order: its counter's, and those whom the plan brings there or near.

@@ -4,8 +4,9 @@ import "math"
 
 // demand is where and how often orders are expected, judged by those placed lately.
 type demand struct {
-	sites tree[*site]
-	rate  float64 // orders a minute, of late
+	sites  tree[*site]
+	rate   float64                   // orders a minute
+	worths [priceHorizon + 1]float64 // see worth; a minute apart
 }
 
 // A site is a pickup that has had orders.
@@ -14,7 +15,8 @@ type site struct {
 	weight float64 // its orders, the older counting for less
 }
 
-// forecast sets the demand, and from it what riders' time and whereabouts are worth.
+// forecast sets the demand. A rider's minute is priced by the load: the work that is coming or overdue, against the riders
+// who will still be on shift then.
 func (r *round) forecast(past []Demand) {
 	var sites []*site
 	known := map[Point]*site{}
@@ -29,32 +31,27 @@ func (r *round) forecast(past []Demand) {
 	}
 	r.demand.sites = newTree(sites, func(s *site) Point { return s.at })
 
-	working := 0.0
-	for _, d := range r.riders {
-		working += max(0, min(d.end, 2*cooking)-d.free*0) / (2 * cooking)
-	}
-	load := r.demand.rate * typicalTrip / max(1, working)
-	r.price = min(priceAtFullLoad*math.Pow(load, pricePower), highestPrice)
-	for _, c := range r.counters {
-		for _, j := range c.jobs {
-			j.back = r.wayBack(j.Dropoff)
+	rate := r.demand.rate
+	for _, j := range r.open {
+		if j.ready < 0 {
+			rate += 1.0 / priceHorizon
 		}
 	}
+	var leaving [priceHorizon + 1]int
 	for _, d := range r.riders {
-		if len(d.rides) > 0 || d.base != nil {
-			d.back = r.wayBack(d.At)
-		}
+		leaving[int(max(0, min(d.end, priceHorizon)))]++
+	}
+	working := len(r.riders)
+	for t := range priceHorizon {
+		working -= leaving[t]
+		price := min(priceAtFullLoad*rate*typicalTrip/float64(max(1, working)), highestPrice)
+		// Food takes time to cook, so orders not yet placed have little use for the next few minutes.
+		r.demand.worths[t+1] = r.demand.worths[t] + price*min(1, float64(t+1)/cooking)
 	}
 }
 
-// wayBack is the likely ride from a place to the next pickup.
-func (r *round) wayBack(from Point) float64 {
-	var metres, weight float64
-	for _, h := range r.demand.sites.nearest(from, int(backSites)) {
-		metres, weight = metres+h.rank*h.item.weight, weight+h.item.weight
-	}
-	if weight == 0 {
-		return 0
-	}
-	return backWeight * r.pace * metres / weight
+// worth is the waiting that a rider adds to orders not yet placed by being away until then.
+func (d *demand) worth(until float64) float64 {
+	t := int(max(0, min(until, priceHorizon-1)))
+	return d.worths[t] + (until-float64(t))*(d.worths[t+1]-d.worths[t])
 }

@@ -14,7 +14,7 @@ type rides struct {
 	times []time.Duration
 }
 
-// measureDeliveries asks for one table a counter, and sets the pace.
+// measureDeliveries asks for one table a counter, sets the pace, and packs the bags that the search starts from.
 func (r *round) measureDeliveries() {
 	var paces []float64
 	for _, c := range r.counters {
@@ -28,16 +28,15 @@ func (r *round) measureDeliveries() {
 		}
 		c.legs = r.travel.Table(from, places[1:])
 		for _, j := range c.jobs {
+			if j.alone = r.pack(&bag{jobs: []*job{j}}); j.held {
+				r.pack(j.rider.base[0])
+			}
 			if metres := c.at.distance(j.Dropoff); metres >= shortestSample {
 				paces = append(paces, c.leg(nil, j)/metres)
 			}
 		}
 	}
-	if len(paces) == 0 && len(r.riders) > 0 {
-		from := r.riders[0].At
-		to := Point{from.X + 1200, from.Y + 1600}
-		paces = append(paces, r.travel.Table([]Point{from}, []Point{to})[0].Minutes()/from.distance(to))
-	}
+	r.pace = usualPace
 	if slices.Sort(paces); len(paces) > 0 {
 		r.pace = min(max(paces[len(paces)/2], fastestPace), slowestPace)
 	}
@@ -54,8 +53,8 @@ func (c *counter) leg(from, to *job) float64 {
 
 // measureApproaches asks for the rides to counters from their riders. Neighbouring counters have many riders in common,
 // so they share a table.
-func (r *round) measureApproaches(counters []*counter) {
-	for _, cell := range newTree(counters, func(c *counter) Point { return c.at }).cells(tileSize) {
+func (r *round) measureApproaches() {
+	for _, cell := range newTree(r.counters, func(c *counter) Point { return c.at }).cells(tileSize) {
 		r.stamp++
 		var riders []*rider
 		var from, to []Point

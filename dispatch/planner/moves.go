@@ -16,50 +16,21 @@ func (r *round) moves() (moves []Move) {
 	var spares []spare
 	idle := false
 	for _, d := range r.riders {
-		if at, from := r.finish(d); from < postHorizon && d.end > from+postShift {
+		if at, from := r.finish(d, d.route); from < postHorizon && d.end > from+postShift {
 			spares, idle = append(spares, spare{d, at, from}), idle || from == 0
 		}
+	}
+	if !idle {
+		return nil
 	}
 	var sites []site
 	for _, n := range r.demand.sites {
 		sites = append(sites, *n.item)
 	}
-	if postWindow == 0 {
-		return nil
-	}
-	posts := cut(sites, min(int(float64(len(spares))*postShare+0.5), int(r.demand.rate*postWindow)))
-	if drift > 0 && len(sites) > 3 {
-		for _, d := range r.riders {
-			if len(d.route) == 0 || d.base != nil || d.free > 0 {
-				continue
-			}
-			b := d.route[0]
-			slack := b.ready - r.pickupHalf
-			if slack-d.approach(b.counter) <= r.lead {
-				continue
-			}
-			var best *site
-			bestV := r.wayBack(d.At)/backWeight + driftOwn*d.At.distance(b.counter.at)*r.pace - drift
-			for _, h := range r.demand.sites.nearest(b.counter.at, int(driftSites)) {
-				s := h.item
-				if (d.At.distance(s.at)+h.rank)*r.pace+1 > slack || driftAway > 0 && h.rank == 0 {
-					continue
-				}
-				if v := r.wayBack(s.at)/backWeight + driftOwn*h.rank*r.pace + driftCost*d.At.distance(s.at)*r.pace; v < bestV {
-					best, bestV = s, v
-				}
-			}
-			if best != nil {
-				moves = append(moves, Move{d.ID, r.hop(d.At, best.at)})
-			}
-		}
-	}
-	if !idle {
-		return moves
-	}
+	posts := cut(sites, min(len(spares), int(r.demand.rate*postWindow)))
 	near, rows := newTree(spares, func(s spare) Point { return s.at }), make([][]edge, len(posts))
 	for i, post := range posts {
-		for _, h := range near.best(post, int(postRiders), func(s spare, metres float64) float64 { return metres + postBusy*s.from/r.pace }) {
+		for _, h := range near.best(post, postRiders, longestMove/r.pace, func(s spare, metres float64) float64 { return metres + s.from/r.pace }) {
 			minutes := h.rank * r.pace
 			rows[i] = append(rows[i], edge{h.item.index, minutes * minutes})
 		}
@@ -84,7 +55,7 @@ func (r *round) hop(from, to Point) Point {
 		return to
 	}
 	aim := Point{from.X + (to.X-from.X)*share, from.Y + (to.Y-from.Y)*share}
-	for _, h := range r.demand.sites.best(aim, 1, func(s *site, metres float64) float64 {
+	for _, h := range r.demand.sites.best(aim, 1, whole, func(s *site, metres float64) float64 {
 		if left := s.at.distance(to); (whole-left)*r.pace < 1 || (from.distance(s.at)+left-whole)*r.pace > hopDetour {
 			return never
 		}
@@ -93,15 +64,6 @@ func (r *round) hop(from, to Point) Point {
 		return h.item.at
 	}
 	return to
-}
-
-// finish is where and when a rider's route ends.
-func (r *round) finish(d *rider) (Point, float64) {
-	at, clock := d.At, d.free
-	for _, b := range d.route {
-		at, clock = b.last().Dropoff, max(clock+at.distance(b.counter.at)*r.pace+r.pickupHalf, b.ready)+b.span
-	}
-	return at, clock
 }
 
 // cut divides sites into n compact parts of equal weight, and returns the site nearest to the centre of each.

@@ -1,10 +1,6 @@
 package planner
 
-import (
-	"cmp"
-	"math"
-	"slices"
-)
+import "math"
 
 // A tree finds things near a point. It is a k-d tree laid out in a slice: the middle of each range splits it.
 type tree[T any] []node[T]
@@ -26,12 +22,12 @@ func newTree[T any](items []T, at func(T) Point) tree[T] {
 	for i, item := range items {
 		t[i] = node[T]{at: at(item), item: item}
 	}
-	t.split(false, false)
+	t.split()
 	return t
 }
 
-// split arranges the range along its longer side. It may be sorted that way already.
-func (t tree[T]) split(byX, byY bool) {
+// split arranges the range along its longer side.
+func (t tree[T]) split() {
 	if len(t) < 2 {
 		return
 	}
@@ -40,29 +36,50 @@ func (t tree[T]) split(byX, byY bool) {
 		low, high = Point{min(low.X, n.at.X), min(low.Y, n.at.Y)}, Point{max(high.X, n.at.X), max(high.Y, n.at.Y)}
 	}
 	north, mid := high.Y-low.Y > high.X-low.X, len(t)/2
-	if north && !byY {
-		slices.SortFunc(t, func(a, b node[T]) int { return cmp.Compare(a.at.Y, b.at.Y) })
-	} else if !north && !byX {
-		slices.SortFunc(t, func(a, b node[T]) int { return cmp.Compare(a.at.X, b.at.X) })
+	// Hoare's selection puts the median in the middle.
+	for first, last := 0, len(t)-1; first < last; {
+		pivot, i, j := along(t[mid].at, north), first, last
+		for i <= j {
+			for along(t[i].at, north) < pivot {
+				i++
+			}
+			for along(t[j].at, north) > pivot {
+				j--
+			}
+			if i <= j {
+				t[i], t[j] = t[j], t[i]
+				i, j = i+1, j-1
+			}
+		}
+		if j < mid {
+			first = i
+		}
+		if i > mid {
+			last = j
+		}
 	}
-	t[:mid].split(!north, north)
-	t[mid+1:].split(!north, north)
 	t[mid].northwards = north
+	t[:mid].split()
+	t[mid+1:].split()
 }
 
-// best returns the k items of lowest rank, the lowest first. An item's rank is never below its distance from p, and is
-// infinite to rule it out. Once it has k, the search looks at only so many more, which bounds the work where all rank badly.
-func (t tree[T]) best(p Point, k int, rank func(item T, metres float64) float64) []hit[T] {
-	hits, worst, patience := make([]hit[T], 0, min(k, len(t))+1), math.Inf(1), 200+8*k
+func along(p Point, north bool) float64 {
+	if north {
+		return p.Y
+	}
+	return p.X
+}
+
+// best returns the k items of lowest rank under a limit, the lowest first. An item's rank is never below its distance from p.
+// Once it has k, the search looks at only so many more, which bounds the work where all rank badly.
+func (t tree[T]) best(p Point, k int, limit float64, rank func(item T, metres float64) float64) []hit[T] {
+	hits, worst, patience := make([]hit[T], 0, min(k, len(t))+1), limit, 200+8*k
 	var visit func(t tree[T])
 	visit = func(t tree[T]) {
 		for len(t) > 0 && patience > 0 {
 			mid := len(t) / 2
 			n, near, far := &t[mid], t[:mid], t[mid+1:]
-			gap := p.X - n.at.X
-			if n.northwards {
-				gap = p.Y - n.at.Y
-			}
+			gap := along(p, n.northwards) - along(n.at, n.northwards)
 			if gap > 0 {
 				near, far = far, near
 			}
@@ -87,11 +104,6 @@ func (t tree[T]) best(p Point, k int, rank func(item T, metres float64) float64)
 	}
 	visit(t)
 	return hits
-}
-
-// nearest returns the k items nearest to p, the nearest first.
-func (t tree[T]) nearest(p Point, k int) []hit[T] {
-	return t.best(p, k, func(_ T, metres float64) float64 { return metres })
 }
 
 // cells cuts the tree into compact groups of up to about size items.

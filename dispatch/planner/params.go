@@ -17,6 +17,6 @@ type Params struct {
 func Defaults() Params {
 	return Params{
 		PickupService: 4 * time.Minute, DropoffService: 4 * time.Minute,
-		Capacity: 3, MaxDelay: 15 * time.Minute, Memory: 3 * time.Hour, Lead: 30 * time.Second,
+		Capacity: 3, MaxDelay: 30 * time.Minute, Memory: 3 * time.Hour, Lead: 30 * time.Second,
 	}
 }

@@ -1,24 +1,17 @@
 package planner
 
-import "slices"
+import (
+	"cmp"
+	"slices"
+)
 
 // Plan plans a whole region at once. It seeks the routes with the lowest total score, and returns each rider's next trip.
 func Plan(s Snapshot, travel Travel, p Params) Result {
 	r := newRound(s, travel, p)
 	r.measureDeliveries()
-	for _, j := range r.open {
-		j.alone = r.pack(&bag{jobs: []*job{j}})
-	}
-	for _, d := range r.riders {
-		for _, b := range d.base {
-			r.pack(b)
-		}
-	}
 	r.shortlist()
+	r.measureApproaches()
 	r.forecast(s.Demand)
-	for _, d := range r.riders {
-		r.give(d, d.base)
-	}
 	r.search()
 
 	result := Result{Moves: r.moves(), explain: r.explainer()}
@@ -27,7 +20,8 @@ func Plan(s Snapshot, travel Travel, p Params) Result {
 			result.Trips = append(result.Trips, r.trip(d))
 		}
 	}
-	for _, j := range r.open {
+	slices.SortFunc(result.Trips, func(a, b Trip) int { return cmp.Compare(a.Rider, b.Rider) })
+	for _, j := range r.queue {
 		if j.rider == nil && !slices.ContainsFunc(r.candidates(j), func(d *rider) bool {
 			route, _ := r.with(d, d.base, j, never)
 			return route != nil

@@ -28,7 +28,7 @@ type Stop struct {
 	Held    bool // the rider has accepted it already
 }
 
-// Move advises a rider to wait somewhere else: at a pickup from the snapshot's orders or demand.
+// Move advises a rider with no trip to go to a pickup from the snapshot's demand. A long move comes a stage at a time.
 type Move struct {
 	Rider string
 	To    Point

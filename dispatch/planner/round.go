@@ -10,21 +10,25 @@ import (
 var never = math.Inf(1)
 
 // A round is a snapshot as the search works on it. Its times are minutes from now.
+// A round is a snapshot as the search works on it. Its times are minutes from now.
 type round struct {
 	now                     time.Time
 	travel                  Travel
 	pickupHalf, dropoffHalf float64
 	maxDelay, lead          float64
 	pace                    float64 // minutes a metre as the crow flies, for legs that are not worth a table
-	open                    []*job  // the longest ready first
-	riders                  []*rider
-	counters                []*counter
-	demand                  demand
-	price                   float64 // of a minute of a rider's time, in minutes of customers' waiting
-	stamp                   int
-	spareRoute              []*bag
-	spareRiders             []*rider
-	spareBag                bag
+
+	open     []*job
+	queue    []*job // the same, the longest ready first
+	riders   []*rider
+	counters []*counter
+	demand   demand
+
+	undo        []change // since the last rebuild began
+	stamp       int      // marks the riders that one pass has seen
+	spareRoute  []*bag
+	spareRiders []*rider
+	spareBag    bag
 }
 
 // A job is an order.
@@ -33,7 +37,6 @@ type job struct {
 	counter  *counter
 	slot     int     // in counter.jobs
 	ready    float64 // may be in the past
-	back     float64 // the ride from its door to where orders come from
 	held     bool
 	refusers []*rider
 	after    []*job // orders whose riders will end up near its pickup
@@ -55,7 +58,6 @@ type rider struct {
 	*Rider
 	index     int
 	free, end float64
-	back      float64 // as a job's
 	capacity  int
 	habit     float64 // what idleness and reluctance add to the score of any new work
 	rides     []rides
@@ -87,9 +89,10 @@ func newRound(s Snapshot, travel Travel, p Params) *round {
 			j.counter, j.slot, c.jobs = c, len(c.jobs), append(c.jobs, j)
 		}
 	}
+	// Neighbours lie together in memory and are worked on together, which keeps a large region's round in the cache.
 	riders := make([]rider, len(s.Riders))
-	for i := range s.Riders {
-		d, given := &riders[i], &s.Riders[i]
+	for i, n := range newTree(pointers(s.Riders), func(d *Rider) Point { return d.At }) {
+		d, given := &riders[i], n.item
 		*d = rider{
 			Rider: given, index: i, free: max(0, r.minutes(given.Free, 0)), end: r.minutes(given.ShiftEnd, never),
 			capacity: max(1, cmp.Or(given.Capacity, p.Capacity)),
@@ -105,15 +108,26 @@ func newRound(s Snapshot, travel Travel, p Params) *round {
 			d.base = []*bag{held}
 		}
 	}
-	for i := range s.Orders {
-		r.open = append(r.open, r.newJob(&s.Orders[i]))
+	for _, n := range newTree(pointers(s.Orders), func(o *Order) Point { return o.Pickup }) {
+		r.open = append(r.open, r.newJob(n.item))
 	}
-	slices.SortFunc(r.open, func(a, b *job) int { return cmp.Or(cmp.Compare(a.ready, b.ready), cmp.Compare(a.ID, b.ID)) })
-	for _, j := range r.open {
+	r.queue = slices.SortedFunc(slices.Values(r.open), func(a, b *job) int { return cmp.Or(cmp.Compare(a.ready, b.ready), cmp.Compare(a.ID, b.ID)) })
+	for _, j := range r.queue {
 		seat(j)
+	}
+	for i, n := range newTree(r.counters, func(c *counter) Point { return c.at }) {
+		r.counters[i] = n.item
 	}
 	r.noteRefusals(s.Refused)
 	return r
+}
+
+func pointers[T any](items []T) []*T {
+	all := make([]*T, len(items))
+	for i := range items {
+		all[i] = &items[i]
+	}
+	return all
 }
 
 func (r *round) newJob(o *Order) *job {

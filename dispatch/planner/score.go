@@ -71,7 +71,7 @@ func (r *round) score(d *rider, route []*bag) (s score) {
 		earliest := clock + ride + r.pickupHalf
 		pickup := max(earliest, b.ready)
 		if !b.settled {
-			if ride == never || pickup > d.end || earliest > end || earliest < b.notBefore || len(b.jobs) > d.capacity ||
+			if ride > longestApproach || pickup > d.end || earliest > end || earliest < b.notBefore || len(b.jobs) > d.capacity ||
 				b.refused && slices.ContainsFunc(b.jobs, func(j *job) bool { return slices.Contains(j.refusers, d) }) {
 				return score{late: never}
 			}
@@ -85,17 +85,8 @@ func (r *round) score(d *rider, route []*bag) (s score) {
 	}
 	s.overdue /= 2 * patience
 	s.empty *= emptyWeight
-	s.busy = r.worth(min(clock+door.back, d.end)) - r.worth(min(d.free+d.back, d.end))
+	s.busy = r.demand.worth(min(clock, d.end)) - r.demand.worth(min(d.free, d.end))
 	return s
-}
-
-// worth is what orders not yet placed lose by a rider who is away until then. Food takes time to cook, so they have
-// little use for the next few minutes.
-func (r *round) worth(until float64) float64 {
-	if until < cooking {
-		return r.price * until * until / (2 * cooking)
-	}
-	return r.price * (until - cooking/2)
 }
 
 func (d *rider) reluctance() float64 { return reluctanceWeight * min(max(d.Reluctance, 0), 1) }

@@ -5,16 +5,17 @@ import "slices"
 // search gives every rider a route: the next trip and those that may follow it. Only the first is ever offered; the others
 // tell whether an order does better to wait for a rider, to share a bag, or to call a rider from further off.
 func (r *round) search() {
+	for _, d := range r.riders {
+		r.give(d, d.base)
+	}
 	r.matchOrders()
-	for range int(passes) {
-		gain := r.relocate()
-		for depth := range int(depths) {
-			gain += r.matchTails(depth)
-		}
-		if gain < negligible {
+	for range passes {
+		if r.relocate()+r.matchTails(0)+r.matchTails(1) < negligible {
 			break
 		}
 	}
+	r.rebuild()
+	r.matchTails(0)
 }
 
 // matchOrders starts the plan with the best matching of single orders to riders.
@@ -27,7 +28,7 @@ func (r *round) matchOrders() {
 			}
 		}
 		late := max(0, -j.ready) + unmatchedWait
-		rows[i] = append(rows[i], edge{len(r.riders) + i, late + late*late/(2*patience) + r.worth(max(0, j.ready)+j.alone.span)})
+		rows[i] = append(rows[i], edge{len(r.riders) + i, late + late*late/(2*patience) + r.demand.worth(max(0, j.ready)+j.alone.span)})
 	}
 	for i, column := range assign(rows, len(r.riders)+len(rows)) {
 		if column < len(r.riders) {
@@ -52,7 +53,7 @@ func (r *round) matchTails(depth int) (gain float64) {
 	rows := make([][]edge, len(tails))
 	for i, tail := range tails {
 		for _, d := range r.candidates(tail[0].jobs[0]) {
-			if len(head(d))+len(tail) > int(longestRoute) {
+			if len(head(d))+len(tail) > longestRoute {
 				continue
 			}
 			if cost := r.cost(d, r.join(head(d), tail...)) - headCost[d.index]; cost < never {
@@ -76,11 +77,9 @@ func (r *round) matchTails(depth int) (gain float64) {
 
 // relocate puts each order in turn where it now costs least, and returns the gain.
 func (r *round) relocate() (gain float64) {
-	for _, j := range r.open {
-		if j.rider == nil {
-			if r.insert(j, never) < never {
-				gain = never
-			}
+	for _, j := range r.queue {
+		if j.rider == nil && r.insert(j, never) < never {
+			gain = never
 		}
 	}
 	for _, j := range r.open {
@@ -121,7 +120,7 @@ func (r *round) insert(j *job, limit float64) float64 {
 // with returns the cheapest route that adds an order to this one, alone or in a bag, and its cost; or nil if none costs
 // less than the limit.
 func (r *round) with(d *rider, route []*bag, j *job, limit float64) (best []*bag, cost float64) {
-	for i := len(d.base); i <= len(route) && len(route) < int(longestRoute); i++ {
+	for i := len(d.base); i <= len(route) && len(route) < longestRoute; i++ {
 		r.spareRoute = append(r.join(route[:i], j.alone), route[i:]...)
 		if cost := r.cost(d, r.spareRoute); cost < limit {
 			best, limit = append(best[:0], r.spareRoute...), cost
@@ -149,7 +148,9 @@ func (r *round) without(route []*bag, j *job) []*bag {
 	for _, b := range route {
 		if i := slices.Index(b.jobs, j); i < 0 {
 			rest = append(rest, b)
-		} else if len(b.jobs) > 1 {
+		} else if len(b.jobs) == 2 {
+			rest = append(rest, b.jobs[1-i].alone)
+		} else if len(b.jobs) > 2 {
 			rest = append(rest, r.pack(&bag{jobs: slices.Concat(b.jobs[:i], b.jobs[i+1:])}))
 		}
 	}
@@ -165,6 +166,7 @@ func (r *round) join(head []*bag, tail ...*bag) []*bag {
 // give replaces a rider's route, and returns the gain.
 func (r *round) give(d *rider, route []*bag) float64 {
 	before := d.cost
+	r.undo = append(r.undo, change{d, d.route})
 	d.route, d.cost = slices.Clone(route), r.cost(d, route)
 	for _, b := range route {
 		for _, j := range b.jobs {

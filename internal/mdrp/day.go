@@ -11,8 +11,7 @@ import (
 )
 
 // notice is how many minutes before a shift the planner hears of it. Shifts are agreed ahead, unlike orders.
-var Notice = 30
-var Cap = 0
+const notice = 30
 
 // A day is an instance being played. The planner sees it only through snapshot.
 type day struct {
@@ -36,10 +35,10 @@ type courier struct {
 
 // Play runs the planner once a minute, on the orders placed by then, and has the couriers do as it says.
 func Play(ctx context.Context, in *Instance, params planner.Params) (*Solution, error) {
-	// Solutions are in whole minutes, and so must half a service be. Couriers answer at once.
+	// Solutions are in whole minutes, and so must half a service be. Couriers answer at once, and bags have no limit.
 	params.PickupService = 2 * time.Duration(math.Ceil(in.PickupService/2)) * time.Minute
 	params.DropoffService = 2 * time.Duration(math.Ceil(in.DropoffService/2)) * time.Minute
-	params.Lead = 0
+	params.Lead, params.Capacity = 0, math.MaxInt
 	d := &day{Instance: in, params: params, restaurants: map[planner.Point]Place{}}
 
 	orders, shifts := slices.Clone(in.Orders), slices.Clone(in.Couriers)
@@ -53,7 +52,7 @@ func Play(ctx context.Context, in *Instance, params planner.Params) (*Solution, 
 			o := &orders[0]
 			d.open, d.placed, d.restaurants[o.Restaurant.At] = append(d.open, o), append(d.placed, o), o.Restaurant
 		}
-		for ; len(shifts) > 0 && shifts[0].On <= d.now+Notice; shifts = shifts[1:] {
+		for ; len(shifts) > 0 && shifts[0].On <= d.now+notice; shifts = shifts[1:] {
 			c := shifts[0]
 			d.couriers = append(d.couriers, &courier{Courier: c, at: Place{start, c.At}, free: c.On, idleSince: c.On})
 		}
@@ -124,7 +123,7 @@ func (d *day) snapshot() planner.Snapshot {
 		s.Orders = append(s.Orders, order(o))
 	}
 	for _, c := range d.couriers {
-		rider := planner.Rider{ID: c.Name, At: c.at.At, Free: clock(c.free), ShiftEnd: clock(c.Off), IdleSince: clock(c.idleSince), Capacity: Cap}
+		rider := planner.Rider{ID: c.Name, At: c.at.At, Free: clock(c.free), ShiftEnd: clock(c.Off), IdleSince: clock(c.idleSince)}
 		for _, o := range c.bundle.Orders {
 			rider.Holds = append(rider.Holds, order(o.Order))
 		}

@@ -95,7 +95,7 @@ func Read(dir string) (*Instance, error) {
 			if in.Speed != 0 {
 				r.fail("there must be only one line of parameters")
 			}
-			in.Speed, in.PickupService, in.DropoffService = r.number(0, 1, 100_000), r.number(1, 0, 600), r.number(2, 0, 600)
+			in.Speed, in.PickupService, in.DropoffService = r.number(0, 10, 100_000), r.number(1, 0, 600), r.number(2, 0, 600)
 		}, "meters_per_minute", "pickup service minutes", "dropoff service minutes"),
 	)
 	if err == nil && in.Speed == 0 {

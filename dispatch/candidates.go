@@ -4,10 +4,10 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"time"
 
 	"tiffin/dispatch/planner"
 	"tiffin/internal/live"
-	"tiffin/internal/wire"
 )
 
 const (
@@ -30,10 +30,6 @@ type search struct {
 	refusals map[string]refusal // by rider
 	near     int                // candidates within its radius, up to a few
 	untried  int                // free ones who have not refused it
-}
-
-func liveQuery(at wire.Place, radius float64, limit int, now int64) live.Query {
-	return live.Query{Place: at, Radius: radius, Limit: limit, Now: now}
 }
 
 // findCandidates returns the riders worth planning with, by id.
@@ -107,7 +103,7 @@ func (r *round) around(ctx context.Context, searches []*search, radius float64) 
 		high = planner.Point{X: max(high.X, s.Pickup.X), Y: max(high.Y, s.Pickup.Y)}
 	}
 	middle := planner.Point{X: (low.X + high.X) / 2, Y: (low.Y + high.Y) / 2}
-	nearby, err := r.Index.Nearest(ctx, liveQuery(r.place(middle), radius+metres(middle, high), everyone, r.began.UnixMilli()))
+	nearby, err := r.Index.Nearest(ctx, live.Query{Place: r.place(middle), Radius: radius + metres(middle, high), Limit: everyone, Now: time.Now().UnixMilli()})
 	riders := make([]candidate, len(nearby))
 	for i, n := range nearby {
 		riders[i] = candidate{n.ID, r.point(n.Position.Place), !r.engaged[n.ID] && len(r.known.carried[n.ID]) == 0}

@@ -72,63 +72,25 @@ func (d *Dispatcher) Run(ctx context.Context) {
 	running.Go(func() {
 		periodic.Run(ctx, time.Hour, func() { d.report(ctx, prune(ctx, d.DB, time.Now().Add(-keepOffers).UnixMilli())) })
 	})
-	posts := map[string]*post{} // by region
+	seats := map[string]*seat{} // by region
 	periodic.Run(ctx, d.Every, func() {
 		s, err := d.survey(ctx)
 		if d.report(ctx, err); err != nil {
 			return
 		}
 		for _, r := range regionsOf(s.waiting, d.Reach) {
-			if posts[r.name] == nil {
-				posts[r.name] = d.openPost(ctx, r.name, &running)
+			if seats[r.name] == nil {
+				seats[r.name] = d.takeSeat(ctx, r.name, &running)
 			}
-			posts[r.name].hand(&round{Dispatcher: d, survey: s, region: r})
+			seats[r.name].hand(&round{Dispatcher: d, survey: s, region: r})
 		}
-		for name, p := range posts {
-			if time.Since(p.needed) > keepLease {
-				p.close()
-				delete(posts, name)
+		for name, seat := range seats {
+			if time.Since(seat.needed) > keepLease {
+				seat.close()
+				delete(seats, name)
 			}
 		}
 	})
-}
-
-// A post plays one region's rounds, if this node holds the region's lease.
-type post struct {
-	next   chan *round // only the latest waits
-	needed time.Time
-	close  func()
-}
-
-func (d *Dispatcher) openPost(ctx context.Context, region string, running *sync.WaitGroup) *post {
-	ctx, cancel := context.WithCancel(ctx)
-	p := &post{next: make(chan *round, 1), close: cancel}
-	running.Go(func() {
-		lease.Hold(ctx, d.DB, "dispatch "+region, func(ctx context.Context, l lease.Lease) {
-			// A survey that began before the last round ended does not know of that round's offers.
-			for ended := time.Now().Add(-d.Every); ; {
-				select {
-				case <-ctx.Done():
-					return
-				case r := <-p.next:
-					if r.began.After(ended) {
-						d.report(ctx, r.play(ctx, l))
-						ended = time.Now()
-					}
-				}
-			}
-		})
-	})
-	return p
-}
-
-func (p *post) hand(r *round) {
-	select {
-	case <-p.next:
-	default:
-	}
-	p.next <- r
-	p.needed = time.Now()
 }
 
 func (d *Dispatcher) report(ctx context.Context, err error) {

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"tiffin/internal/live"
 	"tiffin/internal/wire"
 	"tiffin/ordersvc"
 )
@@ -99,7 +100,7 @@ func (d *Dispatcher) hearing(ctx context.Context, carriers []wire.Fix, absent []
 		return true, nil
 	}
 	const wholeEarth = 21_000_000
-	anybody, err := d.Index.Nearest(ctx, liveQuery(absent[0].position.Place, wholeEarth, 1, now))
+	anybody, err := d.Index.Nearest(ctx, live.Query{Place: absent[0].position.Place, Radius: wholeEarth, Limit: 1, Now: now})
 	return len(anybody) > 0, err
 }
 

@@ -30,7 +30,9 @@ func (r *round) snapshot(ctx context.Context) (planner.Snapshot, error) {
 			snapshot.Riders = append(snapshot.Riders, rider)
 		}
 	}
-	snapshot.Demand = r.recentDemand()
+	if len(snapshot.Orders) > 0 {
+		snapshot.Demand = r.recentDemand()
+	}
 	return snapshot, nil
 }
 

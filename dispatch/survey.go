@@ -17,7 +17,7 @@ const horizon = time.Hour
 type survey struct {
 	began   time.Time
 	waiting []wire.Order    // oldest first; none is on offer, and any that has a rider is forfeit
-	engaged map[string]bool // riders who have an offer to answer
+	engaged map[string]bool // riders who have an offer to answer, or an order to lose
 	// background is read only if this node plays a round.
 	background func() (*background, error)
 }
@@ -35,10 +35,6 @@ func (d *Dispatcher) survey(running context.Context) (*survey, error) {
 	defer cancel()
 	s := &survey{began: time.Now(), engaged: map[string]bool{}}
 	s.background = sync.OnceValues(func() (*background, error) { return d.readBackground(running) })
-	forfeit, err := d.forfeited(ctx)
-	if err != nil {
-		return nil, err
-	}
 	// Offers are read before orders, so one that is being accepted shows as the one or the other.
 	standing, err := d.sweep(ctx)
 	if err != nil {
@@ -51,6 +47,13 @@ func (d *Dispatcher) survey(running context.Context) (*survey, error) {
 		for _, id := range r.Orders {
 			onOffer[id] = true
 		}
+	}
+	forfeit, err := d.forfeited(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for _, o := range forfeit {
+		s.engaged[o.Rider] = true
 	}
 	if s.waiting, err = d.Orders.CarriedBy(ctx, ""); err != nil {
 		return nil, err

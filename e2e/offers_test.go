@@ -102,16 +102,6 @@ func (n *node) standBy(rider string, metres float64) {
 	n.post(rider, at(-100*time.Second, 17.71+metres/111_195))
 }
 
-// awaitRounds waits until whichever nodes dispatch have played a few more rounds.
-func (d deployment) awaitRounds() {
-	d.riders.t.Helper()
-	played := func() float64 {
-		return d.riders.gauge("tiffin_dispatch_round_seconds_count") + d.watchers.gauge("tiffin_dispatch_round_seconds_count")
-	}
-	from := played()
-	eventually(d.riders.t, "rounds have been played", func() bool { return played() >= from+6 })
-}
-
 // mail waits for the next message of a type in an inbox.
 func (c *client) mail(kind string) []byte {
 	c.t.Helper()
@@ -238,5 +228,85 @@ func TestALoneRiderWhoMissesAnOfferIsAskedAgainAndAnAgentIsTold(t *testing.T) {
 	}
 	if a := n.account("o1"); n.riderOf("o1") != "r1" || a.Snag != "" || strings.Contains(a.story(), "too-far") {
 		t.Errorf("the account is %+v", a)
+	}
+}
+
+func TestARiderIsSentJustInTimeForTheFood(t *testing.T) {
+	t.Parallel()
+	n := serve(t, brisk...)
+	n.standBy("r1", 1778)
+	n.standBy("r2", -1778)
+	ride := n.ride(17.71+1778.0/111_195, 83.3, 17.71, 83.3)
+	if ride.Round(10*time.Second) != 6*time.Minute {
+		t.Fatalf("the ride takes %v", ride)
+	}
+	// Nobody waits out the 18 minutes: the second order is as the first will be when ten and a half have all but passed.
+	ready := map[string]time.Time{"cooking": time.Now().Add(18 * time.Minute), "nearly": time.Now().Add(7*time.Minute + 32*time.Second)}
+	for _, id := range []string{"cooking", "nearly"} {
+		body := orderBody("c1", "")
+		body["ready_at"], body["restaurant"] = ready[id].UnixMilli(), id
+		n.call(service, "PUT", "/v1/orders/"+id, body)
+	}
+	eventually(t, "the second is offered", func() bool { return len(n.account("nearly").Offers) > 0 })
+	made := n.account("nearly").Offers[0]
+	o := n.take(made.Rider)
+	for when, leaves := range map[string]int64{"at once": made.MadeAt, "when told to": o.SetOffAt} {
+		if wait := ready["nearly"].Sub(time.UnixMilli(leaves).Add(ride)); wait < 0 || wait >= 2*time.Minute {
+			t.Errorf("a rider who leaves %s waits %v at the counter", when, wait)
+		}
+	}
+	if story := n.account("cooking").story(); story != "" {
+		t.Errorf("food that needs 18 minutes is on offer already: %s", story)
+	}
+}
+
+func (n *node) ride(fromLat, fromLon, toLat, toLon float64) time.Duration {
+	n.t.Helper()
+	route := n.call(agent, "GET", fmt.Sprintf("/v1/route?from=%f,%f&to=%f,%f", fromLat, fromLon, toLat, toLon), nil)
+	return time.Duration(decode[struct {
+		Seconds float64 `json:"duration_s"`
+	}](n.t, route.body).Seconds * float64(time.Second))
+}
+
+func TestARiderWhoLeavesLosesTheOrderBeforePickupAndIsReportedAfter(t *testing.T) {
+	track(t, func(t *testing.T, d deployment) {
+		d.riders.startShift("fades")
+		d.riders.importOrder("o1", "c1", "")
+		eventually(t, "the first rider accepts", func() bool {
+			d.riders.post("fades", at(28*time.Second, 17.71)) // fresh for 2 s more
+			open := d.riders.offers("fades")
+			return len(open) > 0 && d.riders.reply("fades", open[0], "accept").status == http.StatusOK
+		})
+		d.riders.standBy("quits", 500)
+		d.watchers.take("quits")
+		d.riders.standBy("stays", 900)
+		d.riders.call(service, "PUT", "/v1/riders/quits/shift", object{"on": false})
+		d.watchers.take("stays")
+		if a := d.riders.account("o1"); a.story() != "fades accepted, quits accepted, stays accepted" || a.Offers[1].From != "fades" || len(d.riders.rider("fades").Orders) > 0 {
+			t.Errorf("the account is %+v", a)
+		}
+		d.riders.move(token("rider", "stays"), "o1", object{"id": "e", "type": "pickup"})
+		d.riders.call(service, "PUT", "/v1/riders/stays/shift", object{"on": false})
+		if lists := d.watchers.call(agent, "GET", "/v1/attention", nil).body; !bytes.Contains(lists, []byte("has the food, and has gone off shift")) {
+			t.Errorf("agents are shown %s", lists)
+		}
+	}, append(brisk, "--silent-after", "1s")...)
+}
+
+func TestWithRoadsARiderAcrossTheRiverIsNoLongerNearest(t *testing.T) {
+	t.Parallel()
+	for nearest, flags := range map[string][]string{"across": nil, "along": {"--osm", riverside(t)}} {
+		n := serve(t, append(flags, brisk...)...)
+		for id, place := range map[string][2]float64{"across": {17.721, 83.30}, "along": {17.72, 83.31}} { // 111 m, and 1,059 m
+			n.startShift(id)
+			n.post(id, fix{TS: ago(-time.Minute), Lat: place[0], Lon: place[1]})
+		}
+		body := orderBody("c1", "")
+		body["pickup"], body["dropoff"] = object{"lat": 17.72, "lon": 83.30}, object{"lat": 17.72, "lon": 83.315}
+		n.call(service, "PUT", "/v1/orders/o1", body)
+		eventually(t, "it is offered", func() bool { return len(n.account("o1").Offers) > 0 })
+		if o := n.account("o1").Offers[0]; o.Rider != nearest || len(o.Candidates) != 2 {
+			t.Errorf("with the flags %v, the offer is %+v", flags, o)
+		}
 	}
 }

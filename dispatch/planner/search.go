@@ -10,7 +10,7 @@ func (r *round) search() {
 	}
 	r.matchOrders()
 	for range passes {
-		if r.relocate()+r.matchTails(0)+r.matchTails(1) < negligible {
+		if r.relocate()+r.matchTails(0)+r.matchTails(1) <= worthAPass*float64(len(r.open)) {
 			break
 		}
 	}

@@ -56,6 +56,7 @@ const (
 	longestRoute  = 5    // trips
 	unmatchedWait = 20.0 // expected by an order that the first matching leaves out
 	passes        = 4
+	worthAPass    = 0.005 // the gain, for each order, that calls for another
 	negligible    = 1e-6
 
 	rebuilds    = 4 // passes

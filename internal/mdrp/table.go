@@ -5,11 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math"
 	"os"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"unicode"
 
@@ -22,12 +19,6 @@ const (
 	headerWithin = 20 // lines
 )
 
-// A row is a line of a table. Its methods keep the first fault that they find.
-type row struct {
-	columns, cells []string
-	err            error
-}
-
 // readTable calls each for every row below the header, with the cells in the order of columns. The file may have been
 // through a spreadsheet: other separators, encodings and column orders, titles and empty rows make no difference.
 func readTable(path string, columns []string, each func(*row)) error {
@@ -37,6 +28,7 @@ func readTable(path string, columns []string, each func(*row)) error {
 	}
 	var separator rune
 	var places []int
+	var seen points
 	number, width := 0, 0
 	for line := range strings.Lines(text) {
 		if number++; places == nil {
@@ -46,7 +38,7 @@ func readTable(path string, columns []string, each func(*row)) error {
 			continue
 		}
 		cells, err := split(line, separator)
-		r := row{columns: columns, err: err}
+		r := row{columns: columns, err: err, points: &seen}
 		if err == nil && len(cells) == 0 {
 			continue
 		} else if len(cells) > width {
@@ -68,6 +60,9 @@ func readTable(path string, columns []string, each func(*row)) error {
 	}
 	if places == nil {
 		return fmt.Errorf("%s has no header line that names each of these columns once: %s", path, strings.Join(columns, ", "))
+	}
+	if seen.doubtful != "" && !seen.decimal {
+		return fmt.Errorf("%s has numbers such as %s, whose point could mark thousands or decimals: save them as whole numbers", path, seen.doubtful)
 	}
 	return nil
 }
@@ -135,34 +130,4 @@ func split(line string, separator rune) ([]string, error) {
 		cells = cells[:len(cells)-1]
 	}
 	return cells, nil
-}
-
-func (r *row) fail(format string, args ...any) {
-	if r.err == nil {
-		r.err = fmt.Errorf(format, args...)
-	}
-}
-
-var thousands = regexp.MustCompile(`^[-+]?[1-9]\d{0,2},\d{3}$`)
-
-func (r *row) number(i int, least, most float64) float64 {
-	cell := r.cells[i]
-	x, err := strconv.ParseFloat(strings.Replace(cell, ",", ".", 1), 64)
-	switch {
-	case thousands.MatchString(cell):
-		r.fail("%s is %q, and the comma could mark thousands or decimals: save numbers without it", r.columns[i], cell)
-	case err != nil || math.IsNaN(x):
-		r.fail("%s is %.40q, which is not a number", r.columns[i], cell)
-	case x < least || x > most:
-		r.fail("%s is %.40s, and must be from %.0f to %.0f", r.columns[i], cell, least, most)
-	}
-	return x
-}
-
-func (r *row) minute(i int) int {
-	x := r.number(i, 0, lastMinute)
-	if x != math.Trunc(x) {
-		r.fail("%s is %.40s, and must be a whole number of minutes", r.columns[i], r.cells[i])
-	}
-	return int(x)
 }

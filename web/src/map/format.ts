@@ -22,7 +22,7 @@ export function duration(ms: number): string {
   return `${Math.floor(m / 1440)} days`;
 }
 
-export const ago = (at: number): string => `${duration(now() - at)} ago`;
+export const ago = (at: number): string => (now() - at < 5000 ? "just now" : `${duration(now() - at)} ago`);
 export const count = (n: number): string => numbers.format(n);
 export const several = (n: number, one: string, many = `${one}s`): string => `${count(n)} ${n === 1 ? one : many}`;
 

@@ -122,7 +122,9 @@ export function Dialog({ title, onClose, children }: Parent & { title: string; o
   }, []);
   return (
     <dialog ref={dialog} aria-labelledby={id} onClose={onClose}>
-      <h2 id={id}>{title}</h2>
+      <h2 id={id} tabIndex={-1}>
+        {title}
+      </h2>
       {children}
     </dialog>
   );
@@ -171,7 +173,7 @@ interface Question extends Parent {
   onClose: () => void;
 }
 
-/** Asks before doing what can't be undone. The focus starts on the safe answer. */
+/** Asks before doing what can't be undone. */
 export function Confirm({ title, yes, no, action, onClose, children }: Question) {
   const { run, busy, problem } = useAction();
   return (

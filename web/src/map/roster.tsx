@@ -1,5 +1,5 @@
 // The riders in view as a list, which is how a keyboard or a screen reader reaches them.
-import { useMemo } from "preact/hooks";
+import { useRef } from "preact/hooks";
 import { now } from "../shared/connection";
 import type { Rider } from "./fleet/fleet";
 import { count, duration } from "./format";
@@ -29,7 +29,11 @@ function firstFew(riders: Rider[]): Rider[] {
 
 export function Roster({ inView }: { inView: Store<Rider[]> }) {
   const riders = useStore(inView);
-  const listed = useMemo(() => firstFew(riders), [riders]);
+  const list = useRef<HTMLUListElement>(null);
+  // The rows hold still while somebody is choosing among them.
+  const shown = useRef<Rider[]>([]);
+  if (!list.current?.matches(matchMedia("(hover)").matches ? ":hover, :has(:focus-visible)" : ":has(:focus-visible)"))
+    shown.current = firstFew(riders);
   const view = useView();
   return (
     <section class="roster" aria-labelledby="roster">
@@ -38,8 +42,8 @@ export function Roster({ inView }: { inView: Store<Rider[]> }) {
         <span>{riders.length > mostListed ? `${mostListed} of ${count(riders.length)}` : riders.length}</span>
       </div>
       {!riders.length && <p class="soft small">No rider on shift is in this part of the map.</p>}
-      <ul>
-        {listed.map(({ id, look, ts }) => (
+      <ul ref={list}>
+        {shown.current.map(({ id, look, ts }) => (
           <li key={id}>
             <a class="row" href={href({ rider: id })} aria-current={id === view.rider}>
               <Mark look={look} />

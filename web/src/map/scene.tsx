@@ -44,6 +44,7 @@ const [blue, red] = ["#2f55c4", "#b3202c"];
 const round = { "line-cap": "round", "line-join": "round" } as const;
 const layer = (id: string, kind: string) => ({ id: `trail-${id}`, source, filter: ["==", ["get", "kind"], kind] });
 const layers = [
+  { ...layer("way", "way"), type: "line", layout: round, paint: { "line-color": "#aebde9", "line-width": 4 } },
   { ...layer("edge", "ridden"), type: "line", layout: round, paint: { "line-color": "#fff", "line-width": 7.5 } },
   { ...layer("ridden", "ridden"), type: "line", layout: round, paint: { "line-color": blue, "line-width": 4 } },
   {
@@ -59,8 +60,8 @@ const layers = [
   },
 ] as LayerSpecification[];
 
-/** Where riders went: solid where it is known, dotted across gaps, with a ring at each suspect fix. */
-export function Trail({ traces }: { traces: Trace[] }) {
+/** Where riders went: solid where it is known, dotted across gaps, with a ring at each suspect fix. `way` is paler. */
+export function Trail({ traces, way }: { traces: Trace[]; way?: number[][] }) {
   const map = useTools().stage?.map;
   useLayoutEffect(() => {
     map?.addSource(source, { type: "geojson", data: { type: "FeatureCollection", features: [] } });
@@ -77,12 +78,13 @@ export function Trail({ traces }: { traces: Trace[] }) {
     const lines = (all: Place[][]) => ({ type: "MultiLineString" as const, coordinates: all.map((line) => line.map(point)) });
     map?.getSource<GeoJSONSource>(source)?.setData({
       type: "FeatureCollection",
-      features: traces.flatMap(({ stretches, gaps, suspects }) => [
-        feature("ridden", lines(stretches)),
-        feature("gaps", lines(gaps)),
-        feature("suspects", { type: "MultiPoint", coordinates: suspects.map(point) }),
-      ]),
+      features: [
+        feature("way", { type: "MultiLineString" as const, coordinates: way ? [way] : [] }),
+        feature("ridden", lines(traces.flatMap((trace) => trace.stretches))),
+        feature("gaps", lines(traces.flatMap((trace) => trace.gaps))),
+        feature("suspects", { type: "MultiPoint" as const, coordinates: traces.flatMap((trace) => trace.suspects).map(point) }),
+      ],
     });
-  }, [map, traces]);
+  }, [map, traces, way]);
   return null;
 }

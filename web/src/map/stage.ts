@@ -112,6 +112,7 @@ export class Stage {
     const container = this.map.getContainer();
     const covered = Number.parseFloat(getComputedStyle(container).getPropertyValue("--covered")) || 0;
     const margin = Math.min(90, container.clientWidth / 7, container.clientHeight / 5);
-    return { left: margin, top: margin, bottom: margin, right: margin + covered };
+    // The legend lies along the top, and pins stand above their places.
+    return { left: margin, top: Math.min(margin + 44, container.clientHeight / 3), bottom: margin, right: margin + covered };
   }
 }

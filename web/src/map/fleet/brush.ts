@@ -26,21 +26,22 @@ export class Brush {
     return (look, x, y) => this.pen.drawImage(stamps[look], x - reach, y - reach, 2 * reach, 2 * reach);
   }
 
-  /** The arrowhead ahead of a moving rider. */
-  heading(look: Look, x: number, y: number, vx: number, vy: number, radius: number): void {
+  /** The arrow inside a moving rider's mark. */
+  heading(x: number, y: number, vx: number, vy: number, radius: number): void {
     const { pen } = this;
     const length = Math.hypot(vx, vy) / radius;
     const [dx, dy] = [vx / length, vy / length];
     pen.beginPath();
-    pen.moveTo(x + 1.85 * dx, y + 1.85 * dy);
-    pen.lineTo(x + 0.8 * dx - 0.7 * dy, y + 0.8 * dy + 0.7 * dx);
-    pen.lineTo(x + 0.8 * dx + 0.7 * dy, y + 0.8 * dy - 0.7 * dx);
-    pen.fillStyle = colours[look];
+    pen.moveTo(x + 0.52 * dx, y + 0.52 * dy);
+    pen.lineTo(x - 0.38 * dx - 0.38 * dy, y - 0.38 * dy + 0.38 * dx);
+    pen.lineTo(x - 0.18 * dx, y - 0.18 * dy);
+    pen.lineTo(x - 0.38 * dx + 0.38 * dy, y - 0.38 * dy - 0.38 * dx);
+    pen.fillStyle = "#fff";
     pen.fill();
   }
 
   halo(look: Look, x: number, y: number): void {
-    disc(this.pen, x, y, 23, `${colours[look]}38`);
+    disc(this.pen, x, y, 25, `${colours[look]}38`);
   }
 
   /** A count, in a ring that is shared out among the looks. */
@@ -64,7 +65,7 @@ export class Brush {
     this.#write(cluster.size < 1000 ? String(cluster.size) : compact.format(cluster.size), x, y + 0.5, 11, ink);
   }
 
-  /** A rider's id, on a tag above them. */
+  /** A rider's id, on a tag that hangs from y: pins stand above their places, and a rider is often at one. */
   tag(id: string, x: number, y: number, strong: boolean): void {
     const { pen } = this;
     const name = id.length > 24 ? `${id.slice(0, 23)}…` : id;
@@ -72,10 +73,10 @@ export class Brush {
     pen.font = `600 ${size}px ${this.#family}`;
     const width = pen.measureText(name).width + height * 0.7;
     pen.beginPath();
-    pen.roundRect(x - width / 2, y - height, width, height, 6);
+    pen.roundRect(x - width / 2, y, width, height, 6);
     pen.fillStyle = strong ? ink : "#fffffff0";
     pen.fill();
-    this.#write(name, x, y - height / 2 + 0.5, size, strong ? "#fff" : ink);
+    this.#write(name, x, y + height / 2 + 0.5, size, strong ? "#fff" : ink);
   }
 
   #write(text: string, x: number, y: number, size: number, colour: string): void {
@@ -113,8 +114,8 @@ function drawMark(pen: Pen, look: Look, radius: number): void {
     pen.fill();
   };
   shadowed(pen, radius * 0.35, () => shape(radius, "#fff"));
-  shape(radius * 0.78, colours[look]);
-  if (look === "stale") shape(radius * 0.46, "#fff");
+  shape(radius * 0.82, colours[look]);
+  if (look === "stale") shape(radius * 0.5, "#fff");
 }
 
 function disc(pen: Pen, x: number, y: number, radius: number, colour: string): void {

@@ -2,12 +2,15 @@
 import type { Camera } from "./camera";
 import type { Look, Rider } from "./fleet";
 
-export type Tally = Record<Look, number>;
-
-export interface Cluster extends Tally {
+export interface Cluster extends Record<Look, number> {
   x: number;
   y: number;
   size: number;
+}
+
+export interface Groups {
+  singles: Rider[];
+  clusters: Cluster[];
 }
 
 /** The pixels between cells, at a whole or half zoom. */
@@ -19,7 +22,7 @@ function crowd(zoom: number): number {
   return zoom < 16 ? 9 : Number.POSITIVE_INFINITY;
 }
 
-export function cluster(riders: Rider[], { zoom }: Camera): { singles: Rider[]; clusters: Cluster[] } {
+export function cluster(riders: Rider[], { zoom }: Camera): Groups {
   const width = spacing / (512 * 2 ** (Math.floor(zoom * 2) / 2));
   const height = (width * Math.sqrt(3)) / 2;
   const cells = new Map<number, { x: number; y: number; riders: Rider[] }>();

@@ -46,7 +46,7 @@ export function Actions({ order, position, onMoved }: { order: Order; position?:
       {asking?.to === "assign" && <Assign order={order} position={position} move={move} onClose={close} />}
       {asking?.to === "cancel" && (
         <Confirm
-          title={`Cancel order ${order.id}?`}
+          title={`Cancel ${order.id}?`}
           yes="Cancel the order"
           no="Keep it"
           action={() => move({ type: "cancel" })}
@@ -81,7 +81,7 @@ function Assign({ order, position, move, onClose }: { order: Order; position?: F
     await move({ type: "assign", rider });
   };
   return (
-    <Dialog title={`${order.rider ? "Reassign" : "Assign"} order ${order.id}`} onClose={onClose}>
+    <Dialog title={`${order.rider ? "Reassign" : "Assign"} ${order.id}`} onClose={onClose}>
       <form
         onSubmit={(event) => {
           event.preventDefault();

@@ -76,3 +76,12 @@ export function useRoute(steps: Step[] | undefined, rider: string | undefined, p
   );
   return { traces, problem };
 }
+
+/** The roads from the restaurant to the door, while the order is open and if the server knows them. */
+export function useWay(order?: Order): number[][] | undefined {
+  const { pickup: from, dropoff: to } = order && isOpen(order) ? order : ({} as Partial<Order>);
+  const { data } = useGet<{ on_roads: boolean; geometry: { coordinates: number[][] } }>(
+    from && to && v1`/route?from=${from.lat},${from.lon}&to=${to.lat},${to.lon}`,
+  );
+  return data?.on_roads ? data.geometry.coordinates : undefined;
+}

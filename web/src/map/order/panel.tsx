@@ -8,7 +8,7 @@ import { Icon } from "../icons";
 import { Fact, Failure, Mark, Panel, Pending, RiderLink, Section, StateBadge, useNow } from "../parts";
 import { Pin, Trail, useEmphasis, useFrame } from "../scene";
 import { Actions } from "./actions";
-import { useOrder, useRoute } from "./live";
+import { useOrder, useRoute, useWay } from "./live";
 import { type Step, Timeline } from "./timeline";
 
 export function OrderPanel({ id, attention, onChange }: { id: string; attention?: Attention; onChange: () => void }) {
@@ -17,6 +17,7 @@ export function OrderPanel({ id, attention, onChange }: { id: string; attention?
   const route = useRoute(timeline.data?.events, order?.rider, positions);
   const carrier = order && isOpen(order) ? order.rider : undefined;
   const position = carrier ? positions.at(-1) : undefined;
+  const way = useWay(order);
   const ridden = route.traces?.reduce((sum, trace) => sum + trace.metres, 0);
 
   useEffect(onChange, [order?.version]);
@@ -56,7 +57,7 @@ export function OrderPanel({ id, attention, onChange }: { id: string; attention?
       <Section title="Audit trail">
         <Acts key={order.version} order={id} />
       </Section>
-      {route.traces && <Trail traces={route.traces} />}
+      {route.traces && <Trail traces={route.traces} way={way} />}
       {order.pickup && (
         <Pin at={order.pickup} kind="pickup">
           <Icon name="shop" />

@@ -1,5 +1,6 @@
 // The time slider over a history, with the gaps and suspect fixes that it holds.
 import { useEffect, useMemo, useState } from "preact/hooks";
+import { useTools } from "../context";
 import { clock, count, distance, duration, inWords, several } from "../format";
 import { IconButton, Section } from "../parts";
 import { Pin, Trail, useFrame } from "../scene";
@@ -54,6 +55,12 @@ export function Playback({ entries }: { entries: Entry[] }) {
     : suspect
       ? `Suspect. ${inWords(entry.reason)}`
       : reading(entry);
+  // The cursor visits a suspect fix only when it is put exactly there, or playing would fling it about.
+  const place = entry.ts === time || !last ? entry : next && !inGap ? between(last, next, time) : last;
+  const { stage } = useTools();
+  useEffect(() => {
+    if (time < end) stage?.follow(place);
+  }, [time]);
   const onKeyDown = (event: KeyboardEvent) => {
     const step = { ArrowRight: 1, ArrowUp: 1, ArrowLeft: -1, ArrowDown: -1 }[event.key];
     if (!step) return;
@@ -122,7 +129,7 @@ export function Playback({ entries }: { entries: Entry[] }) {
         </ol>
       </Section>
       <Trail traces={traces} />
-      <Pin at={last ? (next && !inGap ? between(last, next, time) : last) : entry} kind="cursor">
+      <Pin at={place} kind="cursor">
         <span>{clock(time, true)}</span>
       </Pin>
     </>

@@ -39,7 +39,7 @@ export function Present({ id, rider }: { id: string; rider?: RiderStatus }) {
         <Icon name={d.visible ? "check" : "alert"} />
         <div>
           {!d.visible && <h3>Why can’t I see this rider?</h3>}
-          <p>{d.summary}</p>
+          <p>{d.visible ? "The rider is on shift, and on the map." : d.summary}</p>
         </div>
       </div>
       <dl class="facts">

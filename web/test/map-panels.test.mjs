@@ -43,7 +43,8 @@ test("an agent at work", async (t) => {
     await press("1 Silent rider");
     assert.equal(fragment(page).get("list"), "silent");
     await page.getByRole("list", { name: "Silent rider" }).getByText(id).click();
-    for (const text of [id, first, restaurant, "The rider went silent before pickup.", "by tests (service)", "Late."]) await shows(text);
+    for (const text of [id, first, restaurant, "The rider went silent before pickup.", "by tests (service)", "Late."])
+      await shows(text);
     await plain();
     await press("Copy tracking link");
     await eventually(async () => assert.equal(await copied(), order.track_url));
@@ -60,10 +61,16 @@ test("an agent at work", async (t) => {
   });
 
   await t.test("by keyboard alone, an order is found and reassigned, and the customer's page follows", async () => {
-    const customer = await page.context().browser().newPage({ ...phone, reducedMotion: "reduce" });
+    const customer = await page
+      .context()
+      .browser()
+      .newPage({ ...phone, reducedMotion: "reduce" });
     await customer.goto(order.track_url);
     await says(customer, first);
-    for (const [rider, place] of [["farther", at(900, 0)], ["nearer", at(200, 100)]]) {
+    for (const [rider, place] of [
+      ["farther", at(900, 0)],
+      ["nearer", at(200, 100)],
+    ]) {
       await server.shift(rider);
       await server.publish(rider, place);
     }
@@ -78,7 +85,7 @@ test("an agent at work", async (t) => {
     await tabTo(page, "Reassign");
     await page.keyboard.press("Enter");
     await dialog.getByRole("radio").first().waitFor();
-    assert.deepEqual(await dialog.locator(".row").allTextContents(), ["nearer220 m away", "farther900 m away"]);
+    assert.deepEqual(await dialog.locator(".row :is(.clipped, .soft)").allTextContents(), ["nearer", "220 m", "farther", "900 m"]);
     await tabTo(page, /^nearer/);
     await page.keyboard.press("Space");
     await checkAccessibility(page);
@@ -132,7 +139,10 @@ test("an agent at work", async (t) => {
   });
 
   await t.test("a history has a slider, with its gap and suspect fix marked, at an address of its own", async () => {
-    const [slider, time] = [panel.getByRole("slider"), new Intl.DateTimeFormat("en-GB", { timeStyle: "medium", timeZone: "Asia/Kolkata" })];
+    const [slider, time] = [
+      panel.getByRole("slider"),
+      new Intl.DateTimeFormat("en-GB", { timeStyle: "medium", timeZone: "Asia/Kolkata" }),
+    ];
     const reads = (fix, words) =>
       eventually(async () => assert((await slider.getAttribute("aria-valuetext")).endsWith(`${time.format(fix.ts)}. ${words}`)));
     const before = (await looks()).length;
@@ -164,7 +174,10 @@ test("an agent at work", async (t) => {
   await t.test("a history is exported, and the audit trail shows it", async () => {
     const [download] = await Promise.all([page.waitForEvent("download"), press("CSV")]);
     const rows = (await readFile(await download.path(), "utf8")).trim().split("\n").slice(1);
-    assert.deepEqual(rows.map((row) => Number(row.split(",")[0])), ride.map((fix) => fix.ts));
+    assert.deepEqual(
+      rows.map((row) => Number(row.split(",")[0])),
+      ride.map((fix) => fix.ts),
+    );
     await page.getByRole("link", { name: "Audit trail" }).click();
     for (const act of [`exported ${first}’s history as CSV`, `looked at ${first}’s history`, "Refused"]) await shows(act);
     await plain();
@@ -180,7 +193,8 @@ test("an agent at work", async (t) => {
     for (const view of [{ list: "late" }, { order: long }, { rider: long }]) {
       await visit(page, view);
       await page.locator(".side, .panel").getByText(long).locator("visible=true").first().waitFor();
-      const spilling = () => [...document.querySelectorAll("html, .bar, .side, .content")].filter((e) => e.scrollWidth > e.clientWidth).length;
+      const spilling = () =>
+        [...document.querySelectorAll("html, .bar, .side, .content")].filter((e) => e.scrollWidth > e.clientWidth).length;
       assert.equal(await page.evaluate(spilling), 0);
     }
     await checkAccessibility(page);

@@ -22,8 +22,10 @@ test("riders on the map", async (t) => {
       page.on("websocket", (socket) => {
         topics.clear();
         socket.on("framesent", ({ payload }) => {
-          const named = payload.toString("latin1").match(/map\/\d+\/\d+\/\d+/g) ?? [];
-          for (const topic of named) topics[payload[0] === 0xa2 ? "delete" : "add"](topic);
+          // In a SUBSCRIBE, and not in an UNSUBSCRIBE, a byte of options follows the topic.
+          for (const [, topic, next] of payload.toString("latin1").matchAll(/(map\/\d+\/\d+\/\d+)(.?)/gs)) {
+            topics[next === "\0" ? "add" : "delete"](topic);
+          }
         });
       });
     },
@@ -79,25 +81,35 @@ test("riders on the map", async (t) => {
   });
 
   await t.test("it subscribes to the cells in view and to no others", async () => {
-    for (const [zoom, lat, lon] of [[14.5, -33.9, -70.6], [3, 60, 170], [16, 17.7, 83.3]]) {
+    for (const [zoom, lat, lon] of [
+      [14.5, -33.9, -70.6],
+      [3, 60, 170],
+      [16, 17.7, 83.3],
+    ]) {
       await visit(page, { at: `${zoom}/${lat}/${lon}` });
       const [centre, scale] = [mercator({ lat, lon }), 512 * 2 ** zoom];
       const { width, height } = await page.locator(".stage").boundingBox();
       await eventually(() => {
         const z = Number([...topics][0]?.split("/")[1]);
         const span = (middle, pixels) => {
-          const [first, last] = [-0.5, 0.5].map((side) => Math.min(Math.floor((middle + (side * pixels) / scale) * 2 ** z), 2 ** z - 1));
+          const [first, last] = [-0.5, 0.5].map((side) =>
+            Math.min(Math.floor((middle + (side * pixels) / scale) * 2 ** z), 2 ** z - 1),
+          );
           return Array.from({ length: last - first + 1 }, (_, i) => first + i);
         };
         assert(z >= zoom, "the cells are larger than a tile");
         const shown = mercator({ lat, lon: Number(fragment(page).get("at").split("/")[2]) }); // the world's edge holds the map back
-        assert.deepEqual(topics, new Set(span(shown.x, width).flatMap((x) => span(centre.y, height).map((y) => `map/${z}/${x}/${y}`))));
+        assert.deepEqual(
+          topics,
+          new Set(span(shown.x, width).flatMap((x) => span(centre.y, height).map((y) => `map/${z}/${x}/${y}`))),
+        );
       });
     }
   });
 
   const crowd = Array.from({ length: 12 }, (_, i) => [`c${i}`, at(-150 + 25 * i, 100)]);
-  const report = () => Promise.all(crowd.map(([id, place]) => server.call("POST", `/v1/riders/${id}/fixes`, { ts: Date.now(), ...place })));
+  const report = () =>
+    Promise.all(crowd.map(([id, place]) => server.call("POST", `/v1/riders/${id}/fixes`, { ts: Date.now(), ...place })));
 
   await t.test("a crowd is one cluster from afar, which a click opens", async () => {
     await Promise.all(crowd.map(([id]) => server.shift(id)));

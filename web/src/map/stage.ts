@@ -11,6 +11,7 @@ import { amend, go, type View, visited } from "./view";
 export interface Nearby {
   id: string;
   distance_m: number;
+  duration_s: number;
   position: Fix;
 }
 

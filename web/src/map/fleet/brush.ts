@@ -1,5 +1,5 @@
 // How riders look. Each look has a shape as well as a colour: a disc, a square and a hollow ring.
-import type { Cluster } from "./clusters";
+import { type Cluster, clusterRadius } from "./clusters";
 import { type Look, looks } from "./fleet";
 
 type Pen = CanvasRenderingContext2D;
@@ -8,8 +8,6 @@ const colours: Record<Look, string> = { free: "#12946a", busy: "#e2570f", stale:
 const ink = "#2a211b";
 const turn = 2 * Math.PI;
 const compact = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 2 });
-
-export const clusterRadius = (size: number): number => Math.min(12 + 3.6 * Math.log10(size), 24);
 
 export class Brush {
   /** Marks with shadows are slow to draw, and quick to copy. */

@@ -3,10 +3,9 @@ import type { Map as MapLibre } from "maplibre-gl";
 import { now } from "../../shared/connection";
 import type { Link } from "../link";
 import { Store } from "../store";
-import { clusterRadius } from "./brush";
 import { type Camera, cameraOf, sees } from "./camera";
 import { Cells } from "./cells";
-import { type Cluster, cluster, type Groups, spacing } from "./clusters";
+import { type Cluster, cluster, clusterRadius, type Groups, spacing } from "./clusters";
 import { Fleet, Rider } from "./fleet";
 import { Painter } from "./painter";
 

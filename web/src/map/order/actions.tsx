@@ -2,9 +2,9 @@
 import { useState } from "preact/hooks";
 import { type Fix, isOpen, type Order } from "../../shared/wire";
 import { get, Problem, post, useAction, useGet, v1 } from "../api";
-import { distance } from "../format";
+import { distance, duration } from "../format";
 import { Icon } from "../icons";
-import { Confirm, Copy, Dialog, Failure, Mark, Pending } from "../parts";
+import { Confirm, Copy, Dialog, Failure, Pending } from "../parts";
 import type { RiderStatus } from "../rider/panel";
 import type { Nearby } from "../stage";
 
@@ -92,7 +92,7 @@ function Assign({ order, position, move, onClose }: { order: Order; position?: F
           <legend>Free riders, nearest to {handover ? `${order.rider}, who has the food` : "the restaurant"}</legend>
           <Pending of={nearby} />
           {nearby.data?.riders.length === 0 && <p class="notice">No rider is free within 15 km.</p>}
-          {nearby.data?.riders.map(({ id, distance_m }) => (
+          {nearby.data?.riders.map(({ id, distance_m, duration_s }) => (
             <label key={id} class="row">
               <input
                 type="radio"
@@ -104,8 +104,8 @@ function Assign({ order, position, move, onClose }: { order: Order; position?: F
                 }}
               />
               <b class="clipped">{id}</b>
-              <Mark look="free" />
-              <span class="soft small">{distance(distance_m)} away</span>
+              <span class="soft small">{distance(distance_m)}</span>
+              <b class="small">{duration(Math.max(duration_s, 60) * 1000)}</b>
             </label>
           ))}
         </fieldset>

@@ -85,7 +85,12 @@ test("an agent at work", async (t) => {
     await tabTo(page, "Reassign");
     await page.keyboard.press("Enter");
     await dialog.getByRole("radio").first().waitFor();
-    assert.deepEqual(await dialog.locator(".row :is(.clipped, .soft)").allTextContents(), ["nearer", "220 m", "farther", "900 m"]);
+    assert.deepEqual(await dialog.locator(".row :is(.clipped, .soft)").allTextContents(), [
+      "nearer",
+      "220 m",
+      "farther",
+      "900 m",
+    ]);
     await tabTo(page, /^nearer/);
     await page.keyboard.press("Space");
     await checkAccessibility(page);
@@ -184,6 +189,58 @@ test("an agent at work", async (t) => {
     await panel.getByLabel("Agent’s id").fill("another");
     await page.keyboard.press("Enter");
     await shows("Nothing has been recorded.");
+  });
+
+  await t.test("a stock app is set up from the rider's panel, and revoked", async () => {
+    await server.shift("stock");
+    await visit(page, { rider: "stock", tab: "phones" });
+    await panel.getByLabel("The phone’s name").fill("<u>spare</u>");
+    await press("Set up a phone");
+    const code = dialog.getByRole("img", { name: "QR code that sets up Traccar Client" });
+    await eventually(async () => assert(await code.evaluate((image) => image.naturalWidth)));
+    await checkAccessibility(page);
+    await press("Copy setup link");
+    const link = await eventually(async () => (await copied()).match(/.*osmand.*/)[0]);
+    const url = new URL(link).searchParams.get("url") ?? link.split("?")[0];
+    const send = async () => (await fetch(`${url}?lat=17.7&lon=83.3&timestamp=${Date.now()}`, { method: "POST" })).status;
+    assert.equal(await send(), 200);
+    assert((await server.call("GET", "/v1/riders/stock")).fresh);
+    await press("Done");
+    await press("Revoke <u>spare</u>");
+    await press("Revoke it");
+    await shows(/^Revoked/);
+    assert.equal(await send(), 401);
+    await plain();
+    await panel.getByRole("link", { name: "Audit" }).click();
+    for (const act of ["set up a phone for stock", "revoked a phone of stock"]) await shows(act);
+  });
+
+  await t.test("an order that dispatch gave out says why, with the candidates' scores", async () => {
+    // Far from the other riders, and at the door of one of these two.
+    const [pickup, dropoff] = [at(0, 300_000), at(500, 300_000)];
+    const riders = { winner: pickup, "runner-up": at(-700, 300_000) };
+    for (const rider in riders) await server.shift(rider);
+    const report = () =>
+      Promise.all(
+        Object.entries(riders).map(([rider, place]) =>
+          server.call("POST", path("riders", rider, "/fixes"), { ts: Date.now(), ...place }),
+        ),
+      );
+    await report();
+    await server.call("PUT", "/v1/orders/auto", { customer: "c", pickup, dropoff, ready_at: Date.now() });
+    await visit(page, { order: "auto" });
+    const offer = await eventually(async () => {
+      await report();
+      const [offer] = (await server.call("GET", "/v1/orders/auto/dispatch")).offers;
+      return { ...offer, ...(await server.call("POST", `/v1/offers/${offer.id}/accept`)) };
+    });
+    for (const text of ["Why this rider", "Assigned to winner", offer.why]) await shows(text);
+    const rows = await panel.getByRole("list", { name: "Candidates" }).locator(".line").allTextContents();
+    const [first, second] = offer.candidates.map(({ score }) => score.toFixed(1).replace("-", "−"));
+    assert.deepEqual(rows, [`winnerChosen${first} min`, `runner-up${second} min`]);
+    await shows(/^Arrives in \d+ min$/);
+    await shows("Promised by");
+    await checkAccessibility(page);
   });
 
   await t.test("on a phone, nothing spills over the sides, even with the longest id", async () => {

@@ -90,14 +90,13 @@ test("riders on the map", async (t) => {
       const [centre, scale] = [mercator({ lat, lon }), 512 * 2 ** zoom];
       const { width, height } = await page.locator(".stage").boundingBox();
       await eventually(() => {
-        const z = Number([...topics][0]?.split("/")[1]);
+        const z = Math.min(Math.floor(zoom) + 1, 16);
         const span = (middle, pixels) => {
           const [first, last] = [-0.5, 0.5].map((side) =>
             Math.min(Math.floor((middle + (side * pixels) / scale) * 2 ** z), 2 ** z - 1),
           );
           return Array.from({ length: last - first + 1 }, (_, i) => first + i);
         };
-        assert(z >= zoom, "the cells are larger than a tile");
         const shown = mercator({ lat, lon: Number(fragment(page).get("at").split("/")[2]) }); // the world's edge holds the map back
         assert.deepEqual(
           topics,

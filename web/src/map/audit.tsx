@@ -87,5 +87,8 @@ function describe({ action, rider, order, request: { from, to, format, body } }:
   if (body?.type === "assign") return ["assigned ", subject, " to ", <RiderLink key="rider" id={body.rider ?? ""} />];
   if (body?.type === "unassign") return ["took the rider off ", subject];
   if (body?.type === "cancel") return ["cancelled ", subject];
+  if (action === "enroll-device") return ["set up a phone for ", subject];
+  if (action === "revoke-device") return ["revoked a phone of ", subject];
+  if (action === "revoke-devices") return ["revoked every phone of ", subject];
   return [`called ${body?.type ?? action}`, subject && " on ", subject];
 }

@@ -7,6 +7,7 @@ import "./styles/layout.css";
 import "./styles/parts.css";
 import "./styles/panels.css";
 import "./styles/history.css";
+import "./styles/offers.css";
 import "./styles/stage.css";
 
 function Page() {

@@ -8,6 +8,7 @@ import { Icon } from "../icons";
 import { Fact, Failure, Mark, Panel, Pending, RiderLink, Section, StateBadge, useNow } from "../parts";
 import { Pin, Trail, useEmphasis, useFrame } from "../scene";
 import { Actions } from "./actions";
+import { Dispatch } from "./dispatch";
 import { useOrder, useRoute, useWay } from "./live";
 import { type Step, Timeline } from "./timeline";
 
@@ -54,6 +55,7 @@ export function OrderPanel({ id, attention, onChange }: { id: string; attention?
         {timeline.data && <Timeline steps={timeline.data.events} />}
         <Failure problem={route.problem} />
       </Section>
+      <Dispatch order={order} />
       <Section title="Audit trail">
         <Acts key={order.version} order={id} />
       </Section>

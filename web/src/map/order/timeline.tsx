@@ -20,6 +20,7 @@ const moves: Record<string, string> = {
   near_dropoff: "Rider reached the door",
   deliver: "Delivered",
   unassign: "Rider taken off",
+  resequence: "Moved among the rider’s stops",
   cancel: "Cancelled",
 };
 

@@ -4,6 +4,7 @@ import { Acts } from "../audit";
 import { Panel } from "../parts";
 import { href, useView } from "../view";
 import { History } from "./history";
+import { Phones } from "./phones";
 import { Present } from "./present";
 
 export interface RiderStatus {
@@ -14,7 +15,7 @@ export interface RiderStatus {
   orders: string[];
 }
 
-const tabs = { now: "Now", history: "History", audit: "Audit" };
+const tabs = { now: "Now", history: "History", phones: "Phones", audit: "Audit" };
 
 export function RiderPanel({ id }: { id: string }) {
   const view = useView();
@@ -31,6 +32,7 @@ export function RiderPanel({ id }: { id: string }) {
       </nav>
       {tab === "now" && <Present id={id} rider={rider} />}
       {tab === "history" && <History id={id} />}
+      {tab === "phones" && <Phones id={id} />}
       {tab === "audit" && <Acts rider={id} />}
     </Panel>
   );

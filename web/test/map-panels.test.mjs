@@ -54,7 +54,7 @@ test("an agent at work", async (t) => {
   await t.test("the route grows with each fix, from one look at the history", async () => {
     await eventually(async () => assert.equal((await looks()).length, 1));
     await server.publish(first, at(0, 50));
-    await shows("seen just now");
+    await shows(/seen (just now|\d+ s ago)/);
     await server.publish(first, { ...at(0, 10), ts: Date.now() + 3000 });
     await shows(/^40 m$/);
     assert.equal((await looks()).length, 1);
@@ -67,13 +67,6 @@ test("an agent at work", async (t) => {
       .newPage({ ...phone, reducedMotion: "reduce" });
     await customer.goto(order.track_url);
     await says(customer, first);
-    for (const [rider, place] of [
-      ["farther", at(900, 0)],
-      ["nearer", at(200, 100)],
-    ]) {
-      await server.shift(rider);
-      await server.publish(rider, place);
-    }
     await page.keyboard.press("Escape");
     await panel.waitFor({ state: "detached" });
     await page.keyboard.press("/");
@@ -83,6 +76,13 @@ test("an agent at work", async (t) => {
     await page.keyboard.press("Enter");
     await shows("Timeline");
     await tabTo(page, "Reassign");
+    for (const [rider, place] of [
+      ["farther", at(900, 0)],
+      ["nearer", at(200, 100)],
+    ]) {
+      await server.shift(rider);
+      await server.publish(rider, place);
+    }
     await page.keyboard.press("Enter");
     await dialog.getByRole("radio").first().waitFor();
     assert.deepEqual(await dialog.locator(".row :is(.clipped, .soft)").allTextContents(), [

@@ -8,7 +8,7 @@ import { at, places } from "./tracking.mjs";
 test("riders on the map", async (t) => {
   const server = await serve(t);
   const agent = token("agent", "agent-1");
-  const home = "16/17.7/83.3";
+  const home = "16.00/17.70000/83.30000";
   /** The topics that the page is subscribed to, read from its packets. @type {Set<string>} */
   const topics = new Set();
   /** @type {string[]} */
@@ -116,9 +116,11 @@ test("riders on the map", async (t) => {
     await visit(page, { at: "8/17.7/83.3" });
     await legendReads(page, "12 free, 0 busy, 0 stale");
     await eventually(async () => {
-      await clickOn(page, at(0, 100));
-      assert.match(fragment(page).get("at"), /^10\./);
+      const [ring, middle] = [await drawnNear(page, "free", at(0, 100)), await drawnNear(page, "free", at(0, 100), 5)];
+      assert(ring && Math.hypot(ring.x, ring.y) < 3 && !middle, "there is no ring around them");
     });
+    await clickOn(page, at(0, 100));
+    await eventually(() => assert.match(fragment(page).get("at"), /^10\./));
     assert.equal(fragment(page).get("rider"), null);
   });
 

@@ -53,14 +53,14 @@ func contract(ctx context.Context, g *Graph, progress func(share float64)) (hier
 			}
 		}
 	}
-	var queue heap
+	var queue Heap
 	for v := range n {
-		queue.push(c.importance(v), v)
+		queue.Push(c.importance(v), v)
 	}
 	for rank := int32(0); rank < n; {
-		_, v := queue.pop()
+		_, v := queue.Pop()
 		if now := c.importance(v); now > queue.least() { // it has risen since it was queued
-			queue.push(now, v)
+			queue.Push(now, v)
 			continue
 		}
 		c.remove(v)
@@ -132,8 +132,8 @@ func (c *contraction) goRound(v int32, in link, patience int) {
 	}
 	f.reset()
 	f.reach(in.other, 0)
-	for left > 0 && patience > 0 && len(f.heap) > 0 {
-		cost, u := f.pop()
+	for left > 0 && patience > 0 && len(f.Heap) > 0 {
+		cost, u := f.Pop()
 		if cost > f.costs[u] {
 			continue
 		}

@@ -43,8 +43,8 @@ func dijkstra(r *Router, from wire.Place, to []wire.Place) (times []time.Duratio
 	}
 	a := g.end(from, departing)
 	g.departures(a.Spot, relax)
-	for len(f.heap) > 0 {
-		ms, v := f.pop()
+	for len(f.Heap) > 0 {
+		ms, v := f.Pop()
 		for i, e := range g.exits.at(v) {
 			relax(g.heads[int(g.exits.starts[v])+i], ms+g.segment(e).ms, e)
 		}

@@ -5,10 +5,11 @@ import "math"
 // never is the cost, in milliseconds, of what cannot be reached. Two of them can be added.
 const never = math.MaxInt32 / 2
 
-// A heap gives back vertices by least key. It is not container/heap, which would allocate for each.
-type heap []int64
+// A Heap gives back vertices by least key. It is not container/heap, which would allocate for each.
+type Heap []int64
 
-func (h *heap) push(key, vertex int32) {
+// Push adds a vertex.
+func (h *Heap) Push(key, vertex int32) {
 	entry := int64(key)<<32 | int64(vertex)
 	*h = append(*h, entry)
 	entries, i := *h, len(*h)-1
@@ -19,14 +20,15 @@ func (h *heap) push(key, vertex int32) {
 }
 
 // least is never if the heap is empty.
-func (h heap) least() int32 {
+func (h Heap) least() int32 {
 	if len(h) == 0 {
 		return never
 	}
 	return int32(h[0] >> 32)
 }
 
-func (h *heap) pop() (key, vertex int32) {
+// Pop removes the vertex with the least key.
+func (h *Heap) Pop() (key, vertex int32) {
 	entries, n := *h, len(*h)-1
 	top, last := entries[0], entries[n]
 	i := 0
@@ -45,7 +47,7 @@ func (h *heap) pop() (key, vertex int32) {
 
 // A frontier is the state of Dijkstra's search. It is used again and again, and resets only what it touched.
 type frontier struct {
-	heap
+	Heap
 	costs   []int32
 	touched []int32
 }
@@ -62,7 +64,7 @@ func (f *frontier) reset() {
 	for _, v := range f.touched {
 		f.costs[v] = never
 	}
-	f.heap, f.touched = f.heap[:0], f.touched[:0]
+	f.Heap, f.touched = f.Heap[:0], f.touched[:0]
 }
 
 // reach records a cost that is below the vertex's present one.
@@ -71,5 +73,5 @@ func (f *frontier) reach(vertex, cost int32) {
 		f.touched = append(f.touched, vertex)
 	}
 	f.costs[vertex] = cost
-	f.push(cost, vertex)
+	f.Push(cost, vertex)
 }

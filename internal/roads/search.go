@@ -29,7 +29,7 @@ func (c *climb) start(g *Graph, s Spot) {
 // advance takes the next vertex, and goes on from it by the arcs that cost less than limit in all. It does not if a
 // quicker way there is known, as then no quickest route passes through it.
 func (c *climb) advance(limit int32) (v int32, settled bool) {
-	cost, v := c.pop()
+	cost, v := c.Pop()
 	costs := c.costs
 	if cost > costs[v] {
 		return v, false

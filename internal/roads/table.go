@@ -89,7 +89,7 @@ func (c *climb) exhaust(g *Graph, e end, visit func(v, ms int32)) {
 	if !e.found {
 		return
 	}
-	for c.start(g, e.Spot); len(c.heap) > 0; {
+	for c.start(g, e.Spot); len(c.Heap) > 0; {
 		if v, settled := c.advance(never); settled {
 			visit(v, c.costs[v])
 		}

@@ -138,7 +138,8 @@ func TestAPublishThatAsksIsToldItsVerdicts(t *testing.T) {
 	}{
 		{"riders/r1/fix", f, `{"live":1}`},
 		{
-			"riders/r1/fix", []fix{at(time.Minute, 17.72), f, at(2*time.Minute, 17.72), at(time.Second, 19), at(-time.Hour, 17.72)},
+			"riders/r1/fix",
+			[]fix{at(time.Minute, 17.72), f, at(2*time.Minute, 17.72), at(time.Second, 19), at(-time.Hour, 17.72)},
 			`{"late":2,"duplicate":1,"suspect too_fast":1,"refused future":1}`,
 		},
 		{"riders/r1/fix", "[]", `{}`},

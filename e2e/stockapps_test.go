@@ -248,7 +248,7 @@ func TestOwnTracksWorksOverMQTTWithItsDefaults(t *testing.T) {
 				retained := c.message(topic+message[0], 1, filled(message[1], "", ts))
 				retained.head |= 1
 				c.send(retained)
-				if ack := append(c.await(pPuback).body, 0); ack[2] != 0 {
+				if ack := c.await(pPuback).body; len(ack) > 2 && ack[2] != 0 {
 					t.Errorf("%s got PUBACK %q", message, ack)
 				}
 			}

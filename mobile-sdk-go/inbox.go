@@ -96,7 +96,10 @@ func (r *Rider) receive(_ string, payload []byte) {
 			Interval int64 `json:"interval_ms"`
 			Activity string
 		}](payload)
-		r.app.post(func() { r.listener.OnRate(rate.Interval, rate.Activity) })
+		// The server has not heard of a change of shift that is still in the outbox, and its rate would undo that.
+		if on, waiting := r.waitingShift(); !waiting || on == (rate.Interval > 0) {
+			r.app.post(func() { r.listener.OnRate(rate.Interval, rate.Activity) })
+		}
 	case "trip":
 		trip := &Trip{stops: stopsOf(payload)}
 		for _, order := range decode[struct{ Orders []json.RawMessage }](payload).Orders {

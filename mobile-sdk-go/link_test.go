@@ -64,11 +64,7 @@ func TestADeadLinkIsNoticedWhetherOrNotThereIsAnythingToSend(t *testing.T) {
 
 		g.do(func() { g.silent = true })
 		time.Sleep(30 * time.Second)
-		g.do(func() {
-			if len(g.heard) != 1 || !strings.Contains(g.heard[0], "PINGRESP timed out") {
-				t.Errorf("the app heard %q", g.heard)
-			}
-		})
+		g.hears("false the link is dead: no answer to a ping")
 	})
 }
 

@@ -140,3 +140,18 @@ func TestRidersWhoShareAPhoneKeepTheirOwnOutboxes(t *testing.T) {
 		}
 	})
 }
+
+func TestARateFromBeforeAWaitingChangeOfShiftDoesNotUndoIt(t *testing.T) {
+	inRig(t, func(t *testing.T, g *rig) {
+		g.down, g.answers = true, []string{`503 {"code":"unavailable"}`, `503 {"code":"unavailable"}`}
+		g.snapshot = []string{`{"type":"rate","interval_ms":0,"activity":"off"}`, `{"type":"rate","interval_ms":12000,"activity":"idle"}`}
+		r := g.rider(g.config(), t.TempDir())
+		must(t, r.StartShift(1))
+		g.do(func() { g.down, g.heard = false, nil })
+		r.NetworkChanged()
+		g.hears("true mqtt", "rate idle 12000")
+		must(t, r.EndShift(2))
+		r.NetworkChanged()
+		g.hears("false the network changed", "true mqtt", "rate off 0")
+	})
+}

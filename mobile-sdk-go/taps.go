@@ -38,6 +38,16 @@ func (r *Rider) tap(kind, order string, at int64) error {
 	return r.outbox.AddTap(outbox.Tap{Stamp: r.stamp(at), ID: rand.Text(), Type: kind, Order: order})
 }
 
+// waitingShift is the latest change of shift in the outbox.
+func (r *Rider) waitingShift() (on, waiting bool) {
+	for _, t := range r.outbox.Taps() {
+		if t.Order == "" {
+			on, waiting = t.Type == startShift, true
+		}
+	}
+	return on, waiting
+}
+
 // sendTaps sends each tap until it is applied or refused, and only then the next.
 func (r *Rider) sendTaps(s *link.Session) error {
 	const failuresWorthTelling = 3

@@ -36,6 +36,10 @@ func (r *reader) readCSV(text []byte) error {
 		return err
 	}
 	for line, row := range t.rows(r.skip) {
+		if unit := bare(h.speed.in(row)); len(r.Fixes) == 0 && unit != "" && speedUnits[unit] != 0 { // a row of units under the header
+			r.speedUnit, r.accUnit = speedUnits[unit], lengthUnits[bare(h.acc.in(row))]
+			continue
+		}
 		r.add(point{line, h.timeIn(row), h.lat.in(row), h.lon.in(row), h.acc.in(row), h.speed.in(row), h.bearing.in(row)})
 	}
 	return nil

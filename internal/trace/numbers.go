@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"tiffin/internal/wire"
 )
@@ -54,12 +55,16 @@ func (n numbers) degrees(name, text string, most float64, plus, minus string) (f
 	return v, nil
 }
 
-// measure reads an optional value. Loggers have many ways to say that there is none.
-func (n numbers) measure(text string, unit float64) float32 {
+// measure reads an optional value, in its column's unit or in one of its own. Loggers have many ways to say that there is none.
+func (n numbers) measure(text string, unit float64, units map[string]float64) float32 {
 	if text == "" {
 		return wire.Unknown
 	}
-	if v, ok := n.parse(text); ok && v >= 0 && v < 1e9 {
+	number := strings.TrimRightFunc(text, func(r rune) bool { return !unicode.IsDigit(r) })
+	if own := bare(text[len(number):]); own != "" {
+		unit = units[own]
+	}
+	if v, ok := n.parse(number); ok && unit != 0 && v >= 0 && v < 1e9 {
 		return float32(v * unit)
 	}
 	return wire.Unknown

@@ -88,7 +88,8 @@ func (r *reader) add(p point) {
 	}
 	r.Fixes = append(r.Fixes, wire.Fix{
 		TS: ts, Place: wire.Place{Lat: lat, Lon: lon},
-		Acc: n.measure(p.acc, r.accUnit), Speed: n.measure(p.speed, r.speedUnit), Bearing: n.measure(p.bearing, 1),
+		Acc: n.measure(p.acc, r.accUnit, lengthUnits), Speed: n.measure(p.speed, r.speedUnit, speedUnits),
+		Bearing: n.measure(p.bearing, 1, angleUnits),
 	})
 }
 

@@ -40,6 +40,7 @@ var spellings = map[string][]string{
 		"sep=,\nSaturday's ride, \"lat\n\n,,,\n" + strings.Replace(clean, "90\n", "90,,\n , ,\n\nTS,LAT,LON\n", 1),
 		"Speed (km/h);Längengrad;Longitude;LATITUDE;Time [s];Accuracy (m);Heading\nNA;x;−83,301;17,7255;1.773.495.009,5;-1;\n18;x;-83,3;17,7254;1773495005;1.414;90,0",
 		`write_ts,ts,lat,lon,accuracy_m,speed_mps,bearing` + "\n" + `1,"1,77,34,95,005",17.7254° N,83.3 W,"1,414",5,90` + "\n" + `1,1773495009500000, "17.7255",="-83.301"`,
+		strings.Replace(clean, "1414,5,90", "1414 m,18km/h,90°", 1), strings.NewReplacer("bearing\n", "bearing\nms,°,°,m,km/h,°\n", ",5,", ",18,").Replace(clean),
 		gpx("trkpt", `<course>90</course><extensions><x:speed>5</x:speed><accuracy>1414</accuracy></extensions>`),
 		strings.Replace(gpx("trkpt", `<course>90</course><speed>5</speed><hacc>1414</hacc>`), "<trk>", `<wpt lat="1" lon="1"><time>2026-03-14T13:30:00Z</time><speed>9</speed></wpt><trk>`, 1),
 	},

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net"
 	"strconv"
 	"time"
 
@@ -75,7 +76,7 @@ func (s *Session) open(life, race context.Context) error {
 		return err
 	}
 	client := paho.NewClient(paho.ClientConfig{
-		Conn: socket, PacketTimeout: patience,
+		Conn: socket, PacketTimeout: patience, PingHandler: pinger{paho.NewDefaultPinger(), s},
 		OnPublishReceived: []func(paho.PublishReceived) (bool, error){func(p paho.PublishReceived) (bool, error) {
 			s.link.Receive(p.Packet.Topic, p.Packet.Payload)
 			return true, nil
@@ -111,4 +112,18 @@ func farewell(code byte, words string) error {
 		return fmt.Errorf("%w: %s", ErrToken, words)
 	}
 	return fmt.Errorf("the server ended the connection (code %#x): %s", code, words)
+}
+
+// A pinger names the cause before paho closes the socket, which the reader would otherwise race to report.
+type pinger struct {
+	*paho.DefaultPinger
+	session *Session
+}
+
+func (p pinger) Run(ctx context.Context, conn net.Conn, keepAlive uint16) error {
+	err := p.DefaultPinger.Run(ctx, conn, keepAlive)
+	if err != nil {
+		p.session.End(errors.New("the link is dead: no answer to a ping"))
+	}
+	return err
 }

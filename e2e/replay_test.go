@@ -27,11 +27,11 @@ const withSecret = "TIFFIN_SECRET=" + secret
 
 // oldRide has 1,200 good fixes from 2019, and a stray, a repeat, a spike and a bad row.
 func oldRide() string {
-	text := "Morning ride\nTime;Latitude;Longitude\n1500000000;17,7;83,3\n1564274315;17,72;83,3\n1564274320;19,0;83,3\nTotal;;\n"
+	text := []byte("Morning ride\nTime;Latitude;Longitude\n1500000000;17,7;83,3\n1564274315;17,72;83,3\n1564274320;19,0;83,3\nTotal;;\n")
 	for i := range 1200 {
-		text += fmt.Sprintf("%d;17,%d;83,3\n", 1564274315+4*i, 720000+100*i)
+		text = fmt.Appendf(text, "%d;17,%d;83,3\n", 1564274315+4*i, 720000+100*i)
 	}
-	return text
+	return string(text)
 }
 
 func TestReplayMovesAnOldRideToNowAndKeepsARecentOnesTimes(t *testing.T) {

@@ -30,16 +30,21 @@ func init() {
 			at          int64
 			lat         float64
 		)
-		if _, err = fmt.Fscanln(in, &verb, &order, &at, &lat); err == nil {
-			err = map[string]func() error{
-				"fix":     func() error { return r.Record(at, lat, 83.30, 8, 5, 0) },
-				"start":   func() error { return r.StartShift(at) },
-				"end":     func() error { return r.EndShift(at) },
-				"pickup":  func() error { return r.Pickup(order, at) },
-				"deliver": func() error { return r.Deliver(order, at) },
-				"flush":   func() error { return r.Flush(2 * patience.Milliseconds()) },
-				"network": func() error { r.NetworkChanged(); return nil },
-			}[verb]()
+		switch _, err = fmt.Fscanln(in, &verb, &order, &at, &lat); verb {
+		case "fix":
+			err = r.Record(at, lat, 83.30, 8, 5, 0)
+		case "start":
+			err = r.StartShift(at)
+		case "end":
+			err = r.EndShift(at)
+		case "pickup":
+			err = r.Pickup(order, at)
+		case "deliver":
+			err = r.Deliver(order, at)
+		case "flush":
+			err = r.Flush(2 * patience.Milliseconds())
+		case "network":
+			r.NetworkChanged()
 		}
 	}
 	os.Exit(1)

@@ -71,7 +71,7 @@ func (r *Rider) serve(s *link.Session) error {
 	// The inbox proves that the token is this rider's. With anybody else's, each tap would be refused and lost.
 	err := s.Subscribe("riders/" + r.id + "/inbox")
 	if err == nil {
-		err = r.sendTaps(s)
+		r.sendTaps(s)
 	} else if errors.Is(err, link.ErrDenied) {
 		err = fmt.Errorf("%w: it is not rider %s's", link.ErrToken, r.id)
 	}

@@ -48,8 +48,8 @@ func (r *Rider) waitingShift() (on, waiting bool) {
 	return on, waiting
 }
 
-// sendTaps sends each tap until it is applied or refused, and only then the next.
-func (r *Rider) sendTaps(s *link.Session) error {
+// sendTaps sends each tap until it is applied or refused, and only then the next, for as long as the session lasts.
+func (r *Rider) sendTaps(s *link.Session) {
 	const failuresWorthTelling = 3
 	for backoff, failures := (link.Backoff{}), 0; s.Context.Err() == nil; {
 		changed, taps := r.outbox.Changed(), r.outbox.Taps()
@@ -74,7 +74,6 @@ func (r *Rider) sendTaps(s *link.Session) error {
 		r.outbox.TapDone(t)
 		backoff, failures = link.Backoff{}, 0
 	}
-	return nil
 }
 
 func (r *Rider) sendTap(s *link.Session, t outbox.Tap) error {

@@ -17,8 +17,9 @@ type app struct{}
 
 func (app) Token() (string, error)                  { return os.Getenv("TOKEN"), nil } // a real app asks its backend
 func (app) OnConnection(online bool, detail string) { fmt.Println("online:", online, detail) }
+
 func (app) OnRate(millis int64, activity string) {
-	fmt.Println("set the GPS to", millis, "ms:", activity)
+	fmt.Println("GPS rate:", millis, activity)
 }
 func (app) OnTrip(trip *tiffin.Trip)          { fmt.Println("stops left:", trip.StopCount()) }
 func (app) OnOffer(offer *tiffin.Offer)       { fmt.Println("offered:", offer.OrderID(0)) }

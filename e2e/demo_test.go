@@ -180,7 +180,7 @@ func metresFromARoad(n *node, token string, at, to wire.Place) float64 {
 
 func TestTheDemosNextOrderGetsALinkAndARiderWhoAcceptedAnOffer(t *testing.T) {
 	t.Parallel()
-	demo := startDemo(t, nil, "--riders", "12")
+	demo := startDemo(t, nil, "--riders", "1")
 	n, agent := demo.signedIn()
 	n.move(demo.printed(`orders/order-1 .* -P (\S+)\n`), "order-1", object{"id": "e1", "type": "cancel"})
 	next := demo.printed(`(?s)mosquitto_sub .* mosquitto_sub .* orders/(\S+) `)

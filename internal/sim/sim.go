@@ -68,9 +68,11 @@ func Run(ctx context.Context, config Config) (err error) {
 	everyone.Go(func() error { return c.summarise(running) })
 	everyone.Go(func() error { return c.open(running) })
 	err = everyone.Wait()
+	var leaving sync.WaitGroup // all at once, as each waits for the disk
 	for _, r := range c.riders {
-		r.switchOff()
+		leaving.Go(r.switchOff)
 	}
+	leaving.Wait()
 	if ctx.Err() == nil { // once ctx has ended, a failure is only something cut short
 		return err
 	}

@@ -30,8 +30,8 @@ type demoCmd struct {
 // Validate is called by kong.
 func (c *demoCmd) Validate() error {
 	switch {
-	case c.Riders < 1 || c.Riders > 5000:
-		return errors.New("--riders must be from 1 to 5000; for more load, use tiffin bench")
+	case c.Riders < 1 || c.Riders > 1000:
+		return errors.New("--riders must be from 1 to 1000; for more load, use tiffin bench")
 	case c.For < 0:
 		return errors.New("--for must be above 0")
 	}

@@ -4,6 +4,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -20,9 +21,18 @@ func (n *node) ground() baseGround {
 	return decode[baseGround](n.t, n.call("", "GET", "/basemap.json", nil).body)
 }
 
+// realExtract skips under the race detector, which makes loading ten times slower. The demo's town takes the same path there.
+func realExtract(t *testing.T, city string) string {
+	t.Helper()
+	if slices.Contains(buildFlags, "-race") {
+		t.Skip("a real extract loads too slowly under the race detector")
+	}
+	return need.Dataset(t, "osm/"+city+".osm.pbf")[0]
+}
+
 func TestAnExtractsTilesNeedNoLoginAndCarryTheCredit(t *testing.T) {
 	t.Parallel()
-	n := serve(t, "--osm", need.Dataset(t, "osm/monaco.osm.pbf")[0])
+	n := serve(t, "--osm", realExtract(t, "monaco"))
 	ground := n.ground()
 	tile := n.call("", "GET", "/"+strings.Replace(ground.Tiles, "{z}/{x}/{y}", "14/8529/5974", 1), nil).body
 	if !ground.OSM || !strings.Contains(string(tile), "Rue Grimaldi") {
@@ -45,7 +55,7 @@ func TestABadGroundStopsTheStartAndIsNamed(t *testing.T) {
 	for _, c := range []struct{ command, flag, value, says string }{
 		{"serve", "--map-style", "style.json", "--map-style must look like"},
 		{"serve", "--map-style", "https://maps.example.com;script-src/style.json", "--map-style must look like"},
-		{"serve", "--osm", xml, `city.osm .*\.osm\.pbf`},
+		{"serve", "--osm", xml, `city\.osm.*\.osm\.pbf`},
 		{"demo", "--osm", "absent.osm.pbf", "absent.osm.pbf: no such file"},
 	} {
 		run := inBackground(t, []string{"TIFFIN_DATA=" + t.TempDir()}, c.command, c.flag, c.value, "--mqtt", need.Address(t), "--http", need.Address(t))

@@ -135,7 +135,7 @@ func TestTheDemoOpensWithWorkForSupportAndRidersOnItsStreets(t *testing.T) {
 	t.Run("town", func(t *testing.T) { t.Parallel(); checkOpening(t, false) })
 	t.Run("extract", func(t *testing.T) {
 		t.Parallel()
-		checkOpening(t, true, "--osm", need.Dataset(t, "osm/chandigarh.osm.pbf")[0])
+		checkOpening(t, true, "--osm", realExtract(t, "chandigarh"))
 	})
 }
 

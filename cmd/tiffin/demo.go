@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
 	"net"
 	"os"
@@ -54,6 +55,9 @@ func (c *demoCmd) Run(ctx context.Context) error {
 	tokens, err := serve.Identity.tokens()
 	if err != nil {
 		return err
+	}
+	if c.OSM != "" { // a large one takes a while, and the demo does not log
+		fmt.Fprintf(os.Stderr, "Reading %s...\n", c.OSM)
 	}
 	n, err := startNode(ctx, serve, tokens)
 	if err != nil {

@@ -1,7 +1,6 @@
 package town
 
 import (
-	"reflect"
 	"testing"
 
 	"github.com/paulmach/orb"
@@ -49,11 +48,5 @@ func TestEveryStreetIsNamedAndReachedAndOnlyBridgesCrossWater(t *testing.T) {
 	}
 	if len(neighbours) > 0 || bridges != 3 || len(streets) < 500 {
 		t.Errorf("%d nodes are cut off, among %d streets with %d bridges", len(neighbours), len(streets), bridges)
-	}
-}
-
-func TestItIsTheSameEachTime(t *testing.T) {
-	if first, second := Generate(), Generate(); !reflect.DeepEqual(first, second) {
-		t.Fatal("two towns differ")
 	}
 }

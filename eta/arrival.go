@@ -4,6 +4,7 @@ import "tiffin/internal/wire"
 
 const (
 	radius   = 100    // metres from a counter or a door
+	leftAt   = 300    // metres: a rider who had arrived, and is this far off, has to ride back
 	usualAcc = 20     // metres, for a fix that states none
 	dwell    = 30_000 // ms
 )

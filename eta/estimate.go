@@ -22,16 +22,16 @@ func (m Model) Estimate(jobs []Job, position wire.Fix, nowMillis int64, travel T
 	for n, s := range wire.Stops(orders) {
 		j, p, to := jobs[index[s.Order]], all[index[s.Order]], s.Place
 		pace := math.Exp(m.predict(p.pace))
-		switch {
-		case n == 0 && j.Near == s.Type:
+		switch located := position.TS >= j.ShownFrom() && position.TS > 0; {
+		case n == 0 && j.Near == s.Type && (!located || position.MetresTo(to) < leftAt):
 			clock = seconds(j.NearAt)
-		case n == 0 && position.TS >= j.ShownFrom() && position.TS > 0:
+		case n == 0 && located:
 			ride := travel(here, to).Seconds() * pace
 			clock += ride - min(max(now-seconds(position.TS), 0), ride/2) // a silent rider has probably ridden on
 		case n == 0 && s.Type == wire.AtPickup:
 			clock = max(m.ready(j, p, now)+max(m.predict(p.find), 0), now+shortestApproach)
 		case n == 0: // on the way, and nobody knows where
-			clock = max(seconds(j.ETA)-m.predict(p.handover), now)
+			clock = min(max(seconds(j.ETA)-m.predict(p.handover), now), now+j.Basis.Ride*pace)
 		case here == j.Pickup && to == j.Dropoff:
 			clock += j.Basis.Ride * pace
 		case here != to:

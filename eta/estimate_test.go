@@ -51,6 +51,32 @@ func TestABagIsDeliveredInSequence(t *testing.T) {
 	}
 }
 
+func TestARiderWhoArrivedAndRodeOnHasToRideBack(t *testing.T) {
+	j := job("o", -5, 0)
+	j.State, j.Near, j.NearAt = wire.PickedUp, wire.AtDropoff, noon-60_000
+	if there, gone := minutesUntil([]Job{j}, 0.1)[0], minutesUntil([]Job{j}, 10)[0]; there > 2 || gone < 12 {
+		t.Errorf("%v minutes from by the door, and %v from 10 minutes away", there, gone)
+	}
+}
+
+func TestAnEarlyPickupBringsTheEstimateForwardWithoutAPosition(t *testing.T) {
+	j := Model{}.Promise([]Job{job("o", 40, 10)}, wire.Fix{}, byDegrees)
+	j.State = wire.PickedUp
+	if left := seconds(Model{}.Estimate([]Job{j}, wire.Fix{}, noon, byDegrees)[0]-noon) / 60; left > 16 {
+		t.Errorf("a ride of 10 minutes has begun, and is given %v", left)
+	}
+}
+
+func TestAForgottenOrderOrAWrongReadyTimeTeachesNothing(t *testing.T) {
+	for _, c := range []struct{ readyIn, deliveredIn float64 }{{10, 12 * 60}, {24 * 60, 25}} {
+		m := Model{}
+		m.Learn(m.Promise([]Job{job("o", c.readyIn, 10)}, wire.Fix{}, byDegrees), Story{PickedUp: noon + 600_000, Delivered: noon + millis(60*c.deliveredIn)})
+		if len(m) > 0 {
+			t.Errorf("%+v taught %v", c, m)
+		}
+	}
+}
+
 func TestEveryEstimateLiesAheadWhateverWasLearned(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		m, within := Model{}, func(hours int64) int64 { return noon + rapid.Int64Range(-hours*3600_000, hours*3600_000).Draw(t, "at") }

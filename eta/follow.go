@@ -1,49 +1,36 @@
 package eta
 
 import (
-	"cmp"
 	"context"
 	"log/slog"
-	"maps"
 	"slices"
 	"time"
 
-	"tiffin/internal/database"
 	"tiffin/internal/lease"
 	"tiffin/internal/periodic"
 	"tiffin/internal/wire"
-	"tiffin/ordersvc"
 )
 
 const (
-	roundEvery   = time.Second     // arrivals are looked for
-	rereadEvery  = 2 * time.Minute // in case a change was never heard
-	storeTimeout = 15 * time.Second
-	perWrite     = 200 // orders in one transaction, which holds up SQLite's other writers
+	roundEvery   = time.Second      // arrivals are looked for
+	storeTimeout = 15 * time.Second // for each call, as a round with much to catch up on may take longer
+	perRead      = 2000             // riders' positions
 
-	// Beyond the estimates that a change calls for, trips take turns: this many a round, and each within so many rounds.
-	perRound, rounds = 100, 30
+	// After so much work the follower rests, as a gateway may be waiting for the same core.
+	stint, rest = time.Millisecond, 100 * time.Microsecond
 )
 
 // Follow keeps every open order's estimate and arrivals current, and learns from those that end, until ctx ends.
 func (s *Service) Follow(ctx context.Context, l lease.Lease) {
 	defer s.listen(nil)
-	var (
-		f       *follower
-		failing bool
-	)
+	f, failing := s.newFollower(l), false
 	periodic.Run(ctx, roundEvery, func() {
-		if f == nil { // after a failure, what is in memory may not be what was stored
-			f = &follower{Service: s, lease: l, jobs: map[string]*followed{}}
-		}
-		patient, cancel := context.WithTimeout(ctx, storeTimeout)
-		defer cancel()
-		err := f.round(patient)
+		err := f.round(ctx)
 		if err != nil && !failing && ctx.Err() == nil {
 			slog.Error("cannot update ETAs", "error", err)
 		}
-		if failing = err != nil; failing {
-			f = nil
+		if failing = err != nil; failing { // what is in memory may not be what was stored
+			f = s.newFollower(l)
 		}
 	})
 }
@@ -54,21 +41,16 @@ type follower struct {
 	lease  lease.Lease
 	model  Model
 	jobs   map[string]*followed
-	ended  []*followed // and not yet learned from
-	trips  []trip      // nil after a change
-	turn   int         // the trip at which the next estimates begin
-	readAt time.Time
+	trips  map[string]*trip         // by tripOf
+	ended  []*followed              // and not yet learned from
+	untold map[string]wire.Estimate // stored, but not yet sent to every node
+
+	readAt, restedAt time.Time
 }
 
-type followed struct {
-	Job
-	approach  approach
-	estimated bool // since it last changed
-	shared    bool
+func (s *Service) newFollower(l lease.Lease) *follower {
+	return &follower{Service: s, lease: l, jobs: map[string]*followed{}, trips: map[string]*trip{}, untold: map[string]wire.Estimate{}}
 }
-
-// A trip is the open orders of one rider, or one order without.
-type trip []*followed
 
 func (f *follower) round(ctx context.Context) error {
 	if err := f.catchUp(ctx); err != nil {
@@ -77,121 +59,73 @@ func (f *follower) round(ctx context.Context) error {
 	if err := f.learn(ctx); err != nil {
 		return err
 	}
-	trips := f.group()
-	riders := make([]string, 0, len(trips))
-	for _, t := range trips {
-		if t[0].Rider != "" {
-			riders = append(riders, t[0].Rider)
-		}
+	trips := make([]*trip, 0, len(f.trips))
+	for _, t := range f.trips {
+		trips = append(trips, t)
 	}
-	positions, err := f.Index.Positions(ctx, riders)
-	if err != nil {
-		return nil //nolint:nilerr // estimates stay as they are until the index is back, and its outage is reported elsewhere
-	}
-	positions = append(positions, make([]wire.Fix, len(trips)-len(riders))...)
-
 	var updates []update
-	now, turns := time.Now().UnixMilli(), max(perRound, len(trips)/rounds)
-	for i, t := range trips {
-		updates = t.arrivals(updates, positions[i], now)
-		if !t.estimated() || (i-f.turn+len(trips))%len(trips) < turns {
-			updates = f.estimates(updates, t, positions[i], now)
+	turns := mostTurns(len(f.jobs))
+	for some := range slices.Chunk(trips, perRead) {
+		if f.locate(ctx, some) != nil {
+			break // estimates stay as they are until the index is back, and its outage is reported elsewhere
+		}
+		now := time.Now().UnixMilli()
+		f.breathe()
+		for _, t := range some {
+			if t.changed {
+				t.plan()
+				f.breathe()
+			}
+			if updates = t.arrivals(updates, now); t.due == 0 {
+				updates = f.estimates(updates, t, now)
+			} else if t.due <= now && turns > 0 {
+				updates, turns = f.estimates(updates, t, now), turns-len(t.jobs)
+			}
 		}
 	}
-	f.turn = (f.turn + turns) % max(len(trips), 1)
 	return f.publish(ctx, updates)
 }
 
-// group returns the trips, those with a rider first.
-func (f *follower) group() []trip {
-	if f.trips != nil {
-		return f.trips
+// locate reads the positions of the trips that have a rider.
+func (f *follower) locate(ctx context.Context, trips []*trip) error {
+	ctx, cancel := context.WithTimeout(ctx, storeTimeout)
+	defer cancel()
+	ridden := slices.DeleteFunc(slices.Clone(trips), func(t *trip) bool { return t.rider == "" })
+	riders := make([]string, len(ridden))
+	for i, t := range ridden {
+		riders[i] = t.rider
 	}
-	jobs := slices.SortedFunc(maps.Values(f.jobs), func(a, b *followed) int {
-		return cmp.Or(cmp.Compare(b.Rider, a.Rider), cmp.Compare(a.ID, b.ID))
-	})
-	jobs = slices.DeleteFunc(jobs, func(j *followed) bool { return !j.State.Open() })
-	for start, end := 0, 1; start < len(jobs); start, end = end, end+1 {
-		for end < len(jobs) && jobs[end].Rider != "" && jobs[end].Rider == jobs[start].Rider {
-			end++
-		}
-		f.trips = append(f.trips, jobs[start:end])
+	positions, err := f.Index.Positions(ctx, riders)
+	for i := 0; err == nil && i < len(ridden); i++ {
+		ridden[i].position = positions[i]
 	}
-	f.turn %= max(len(f.trips), 1)
-	return f.trips
+	return err
 }
 
-func (t trip) estimated() bool {
-	return !slices.ContainsFunc(t, func(j *followed) bool { return !j.estimated })
-}
-
-// An update is an order's new ETA, or its arrival.
-type update struct {
-	wire.Order
-	arrival bool
-}
-
-func (t trip) arrivals(updates []update, position wire.Fix, now int64) []update {
-	if !position.Fresh(now) {
-		return updates
+func (f *follower) estimates(updates []update, t *trip, now int64) []update {
+	jobs := make([]Job, len(t.jobs))
+	for i, j := range t.jobs {
+		jobs[i] = j.Job
 	}
-	_, expected := t[0].Next()
-	if len(t) > 1 {
-		orders := make([]wire.Order, len(t))
-		for i, j := range t {
-			orders[i] = j.Order
-		}
-		expected = wire.Stops(orders)[0].Place
+	travel := func(from, to wire.Place) time.Duration {
+		f.breathe()
+		return f.Roads.Duration(from, to)
 	}
-	for _, j := range t {
-		end, place := j.Next()
-		j.shared = j.shared || end == wire.AtDropoff && place != expected
-		if j.Near == "" && j.approach.arrived(position, place, place == expected) {
-			j.Near, j.NearAt, j.estimated = end, max(now, j.AssignedAt), false
-			updates = append(updates, update{j.Order, true})
-		}
-	}
-	return updates
-}
-
-func (f *follower) estimates(updates []update, t trip, position wire.Fix, now int64) []update {
-	jobs := make([]Job, len(t))
-	for i, j := range t {
-		jobs[i], j.estimated = j.Job, true
-	}
-	for i, eta := range f.model.Estimate(jobs, position, now, f.Roads.Duration) {
-		if j := t[i]; !steady(j.ETA, eta, now) {
+	for i, eta := range f.model.Estimate(jobs, t.position, now, travel) {
+		if j := t.jobs[i]; !steady(j.ETA, eta, now) {
 			j.ETA = eta
 			updates = append(updates, update{Order: j.Order})
 		}
 	}
+	t.wait(now, len(f.jobs))
+	f.breathe()
 	return updates
 }
 
-func (f *follower) publish(ctx context.Context, updates []update) error {
-	slices.SortStableFunc(updates, func(a, b update) int { return cmp.Compare(a.ID, b.ID) }) // the order in which locks are taken
-	for some := range slices.Chunk(updates, perWrite) {
-		var estimates []wire.Estimate
-		err := f.lease.Write(ctx, func(tx database.Tx) (err error) {
-			for _, u := range some {
-				if u.arrival {
-					err = ordersvc.SetArrival(ctx, tx, u.Order)
-				} else {
-					estimates = append(estimates, wire.Estimate{Order: u.ID, Version: u.Version, ETA: u.ETA})
-					err = ordersvc.SetETA(ctx, tx, estimates[len(estimates)-1])
-				}
-				if err != nil {
-					return err
-				}
-			}
-			return nil
-		})
-		if err == nil {
-			err = f.Tell(ctx, estimates)
-		}
-		if err != nil {
-			return err
-		}
+// breathe sleeps, because Go looks at the network only when no goroutine is ready to run, or every 10 ms.
+func (f *follower) breathe() {
+	if time.Since(f.restedAt) > stint {
+		time.Sleep(rest)
+		f.restedAt = time.Now()
 	}
-	return nil
 }

@@ -9,11 +9,17 @@ type Story struct {
 	Shared bool // the rider had other orders too, so the ride says nothing of the roads
 }
 
+// absurd is in seconds. An order that ends so far from its first estimate was forgotten, or had a wrong ready_at.
+const absurd = 2 * 3600
+
 // Learn takes in a delivered order.
 func (m Model) Learn(j Job, s Story) {
 	p := j.parts()
 	// A ride that can't have happened was somebody's test, or both taps were made at the door.
 	if whole := seconds(s.Delivered - s.PickedUp); whole < j.Basis.Ride/4 || s.PickedUp < j.PlacedAt {
+		return
+	}
+	if math.Abs(seconds(s.Delivered-j.Basis.ETA)) > absurd {
 		return
 	}
 	m.learnQuantile(p.margin, seconds(s.Delivered-j.Basis.ETA)/j.uncertain())

@@ -50,7 +50,7 @@ func (m Model) learn(p part, seen float64) {
 	for _, t := range p.terms {
 		variance += m.weight(t).Doubt * t.x * t.x
 	}
-	limit := 3 * math.Sqrt(variance) // an order that somebody forgot to close teaches little
+	limit := 3 * math.Sqrt(variance) // one odd order teaches little
 	surprise := min(max(seen-m.predict(p), -limit), limit)
 	for _, t := range p.terms {
 		w := m.weight(t)

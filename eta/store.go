@@ -3,7 +3,6 @@ package eta
 import (
 	"context"
 	"embed"
-	"slices"
 
 	"tiffin/internal/database"
 )
@@ -31,34 +30,26 @@ func readModel(ctx context.Context, q database.Querier, keys ...string) (Model, 
 	}, query, args...)
 }
 
-func writeModel(ctx context.Context, tx database.Tx, changed Model) error {
-	for key, w := range changed {
-		_, err := tx.ExecContext(ctx, `INSERT INTO eta_weights (name, mean, doubt) VALUES ($1, $2, $3)
-			ON CONFLICT (name) DO UPDATE SET mean = $2, doubt = $3`, key, w.Mean, w.Doubt)
-		if err != nil {
-			return err
-		}
-	}
-	return nil
+func writeWeight(ctx context.Context, tx database.Tx, key string, w Weight) error {
+	_, err := tx.ExecContext(ctx, `INSERT INTO eta_weights (name, mean, doubt) VALUES ($1, $2, $3)
+		ON CONFLICT (name) DO UPDATE SET mean = $2, doubt = $3`, key, w.Mean, w.Doubt)
+	return err
 }
 
 // readBases leaves out the orders that have been learned from.
 func readBases(ctx context.Context, q database.Querier, orders []string) (map[string]Basis, error) {
-	bases := map[string]Basis{}
-	for some := range slices.Chunk(orders, 512) {
-		list, args := database.List(some)
-		err := database.Each(ctx, q, func(row database.Row) error {
-			var (
-				id string
-				b  Basis
-			)
-			err := row.Scan(&id, database.JSON{Of: &b})
-			bases[id] = b
-			return err
-		}, `SELECT order_id, basis FROM eta_bases WHERE order_id IN `+list, args...)
-		if err != nil {
-			return nil, err
-		}
+	if len(orders) == 0 {
+		return nil, nil
 	}
-	return bases, nil
+	bases := map[string]Basis{}
+	list, args := database.List(orders)
+	return bases, database.Each(ctx, q, func(row database.Row) error {
+		var (
+			id string
+			b  Basis
+		)
+		err := row.Scan(&id, database.JSON{Of: &b})
+		bases[id] = b
+		return err
+	}, `SELECT order_id, basis FROM eta_bases WHERE order_id IN `+list, args...)
 }

@@ -27,6 +27,9 @@ func (s *Service) Import(ctx context.Context, who auth.Identity, id string, in I
 		return o, false, api.Fail(http.StatusUnprocessableEntity, "pickup or dropoff is at 0, 0, which is what a failed address lookup gives")
 	}
 	now := time.Now().UnixMilli()
+	if int64(in.ReadyAt) > time.Now().AddDate(1, 0, 0).UnixMilli() {
+		return o, false, api.Fail(http.StatusUnprocessableEntity, "ready_at is over a year ahead; send epoch milliseconds")
+	}
 	asked := wire.Order{
 		ID: id, State: wire.Accepted, Version: 1, Customer: string(in.Customer), Restaurant: string(in.Restaurant),
 		Rider: string(in.Rider), Pickup: in.Pickup, Dropoff: in.Dropoff, ReadyAt: int64(in.ReadyAt), PlacedAt: now,

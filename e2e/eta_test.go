@@ -43,6 +43,12 @@ func TestThePromiseStaysWhileTheEstimateFollowsTheRider(t *testing.T) {
 	track(t, func(t *testing.T, d deployment) {
 		d.riders.startShift("r1")
 		body := orderBody("c1", "r1")
+		for _, absurd := range []int64{time.Now().UnixMicro(), math.MaxInt64} {
+			body["ready_at"] = absurd
+			if a := d.riders.try(service, "PUT", "/v1/orders/o1", body); a.status != http.StatusUnprocessableEntity {
+				t.Fatalf("food that is ready at %d was answered %d %s", absurd, a.status, a.body)
+			}
+		}
 		body["ready_at"] = ago(-10 * time.Minute)
 		first := decode[progress](t, d.riders.call(service, "PUT", "/v1/orders/o1", body).body)
 		if first.ETA < ago(-15*time.Minute) || first.ETA > ago(-30*time.Minute) || first.PromisedAt <= first.ETA {
@@ -75,7 +81,7 @@ func TestEachArrivalIsToldOnce(t *testing.T) {
 		o := decode[order](t, d.riders.call(service, "PUT", "/v1/orders/o1", body).body)
 		c := d.watchers.watchProgress(o.key(), "orders/o1")
 		var told []string
-		ts := ago(10 * time.Second)
+		ts := ago(-time.Minute) // ahead, so that the fixes stay fresh on a slow machine
 		goTo := func(rider string, lat float64) fix {
 			ts += 10_000
 			f := fix{TS: ts, Lat: lat, Lon: 83.30, Acc: 8}
@@ -139,6 +145,25 @@ func TestAQuickKitchenIsLearnedAndRemembered(t *testing.T) {
 			t.Error("a restart forgot what was learned")
 		}
 	})
+}
+
+func TestAJumpOrASilenceIsAGapAndIsNotPaid(t *testing.T) {
+	n := serve(t)
+	n.startShift("r1")
+	var fixes []fix
+	for _, start := range []fix{at(50*time.Minute, 17.70), at(49*time.Minute, 18.70), at(30*time.Minute, 18.71)} {
+		for i := range 6 { // 111 m every 10 s
+			fixes = append(fixes, fix{TS: start.TS + int64(i)*10_000, Lat: start.Lat + float64(i)/1000, Lon: start.Lon, Acc: 8})
+		}
+	}
+	n.post("r1", fixes)
+	ridden := decode[struct {
+		Metres float64 `json:"distance_m"`
+		Gaps   []object
+	}](t, n.call(agent, "GET", "/v1/riders/r1/route", nil).body)
+	if math.Abs(ridden.Metres-13*111.2) > 5 || len(ridden.Gaps) != 2 { // the first two fixes after the jump are suspect
+		t.Errorf("got %+v", ridden)
+	}
 }
 
 type directions struct {

@@ -89,7 +89,7 @@ func remember(fixes *[]wire.Fix, f wire.Fix) {
 // stone for a jump. If they are overruled, the rider re-anchors: the trail starts again from f.
 func (t *trail) admitLive(f wire.Fix) bool {
 	for _, witness := range slices.Backward(t.live) {
-		if agree(witness, f) {
+		if Agree(witness, f) {
 			continue
 		}
 		if !t.overrules(f, witness, t.tooFast) {
@@ -111,7 +111,7 @@ func (t *trail) admitLate(f wire.Fix) bool {
 			}
 		}
 	}
-	return agree(witness, f) || t.overrules(f, witness, t.tooFastLate)
+	return Agree(witness, f) || t.overrules(f, witness, t.tooFastLate)
 }
 
 // overrules reports whether enough of the suspects side with f against the witness. One that a sound fix parts from f
@@ -121,15 +121,15 @@ func (t *trail) overrules(f, witness wire.Fix, suspects []wire.Fix) bool {
 	for _, other := range suspects {
 		between := func(sound wire.Fix) bool { return (sound.TS > other.TS) != (sound.TS > f.TS) }
 		parted := slices.ContainsFunc(t.live, between) || slices.ContainsFunc(t.late, between)
-		if !parted && agree(other, f) && !agree(other, witness) {
+		if !parted && Agree(other, f) && !Agree(other, witness) {
 			allies++
 		}
 	}
 	return allies >= reanchorAt
 }
 
-// agree reports whether one rider can have been at both fixes, each being as far off as its accuracy admits.
-func agree(a, b wire.Fix) bool {
+// Agree reports whether one rider can have been at both fixes, each being as far off as its accuracy admits.
+func Agree(a, b wire.Fix) bool {
 	reach := topSpeed*apart(a, b) + accuracy(a) + accuracy(b)
 	atMost := (math.Abs(a.Lat-b.Lat) + math.Abs(a.Lon-b.Lon)) * wire.MetresPerDegree // spares nearly every fix the trigonometry
 	return atMost <= reach || a.MetresTo(b.Place) <= reach

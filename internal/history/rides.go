@@ -3,12 +3,14 @@ package history
 import (
 	"cmp"
 	"context"
+	"iter"
 	"math"
 	"net/http"
 	"time"
 
 	"github.com/danielgtaylor/huma/v2"
 
+	"tiffin/ingest"
 	"tiffin/internal/api"
 	"tiffin/internal/auth"
 	"tiffin/internal/roads"
@@ -26,7 +28,7 @@ type Ridden struct {
 	Metres   float64 `json:"distance_m"`
 	OffRoad  float64 `json:"off_road_m" doc:"The part of that which follows no road."`
 	Geometry Lines   `json:"geometry"`
-	Gaps     []Gap   `json:"gaps" nullable:"false" doc:"Over 10 minutes without a fix. A new line begins after each, and the distance leaves them out."`
+	Gaps     []Gap   `json:"gaps" nullable:"false" doc:"Over 10 minutes without a fix, or a jump that nobody can have ridden. A new line begins after each, and the distance leaves them out."`
 }
 
 // Lines are GeoJSON.
@@ -51,29 +53,36 @@ func ServeRides(a *api.API, store Store, matcher *snap.Matcher) {
 		if err := in.check(); err != nil {
 			return nil, err
 		}
-		ridden, ride := Ridden{Geometry: Lines{"MultiLineString", [][][2]float64{}}, Gaps: []Gap{}}, matcher.Ride()
-		var (
-			last  wire.Fix
-			count int
-		)
-		for e, err := range store.History(ctx, string(in.ID), int64(in.From), int64(in.To)) {
-			switch count++; {
-			case err != nil || ctx.Err() != nil:
-				return nil, cmp.Or(err, ctx.Err())
-			case count > mostFixes:
-				return nil, api.Fail(http.StatusUnprocessableEntity, "there are over 250,000 fixes between from and to; ask for a day at a time")
-			case e.Verdict == wire.Suspect:
-				continue
-			case last.TS != 0 && e.Fix.TS-last.TS > longestGap:
-				ridden.add(ride)
-				ride, ridden.Gaps = matcher.Ride(), append(ridden.Gaps, Gap{last.TS, e.Fix.TS, math.Round(last.MetresTo(e.Fix.Place))})
-			}
-			last = e.Fix
-			ride.Add(last)
-		}
-		ridden.add(ride)
-		return &api.Answer[Ridden]{Body: ridden}, nil
+		ridden, err := match(ctx, matcher.Ride(), store.History(ctx, string(in.ID), int64(in.From), int64(in.To)))
+		return &api.Answer[Ridden]{Body: ridden}, err
 	})
+}
+
+func match(ctx context.Context, ride *snap.Ride, entries iter.Seq2[wire.Entry, error]) (Ridden, error) {
+	ridden := Ridden{Geometry: Lines{"MultiLineString", [][][2]float64{}}, Gaps: []Gap{}}
+	var (
+		last  wire.Fix
+		count int
+	)
+	for e, err := range entries {
+		switch count++; {
+		case err != nil || ctx.Err() != nil:
+			return Ridden{}, cmp.Or(err, ctx.Err())
+		case count > mostFixes:
+			return Ridden{}, api.Fail(http.StatusUnprocessableEntity, "there are over 250,000 fixes between from and to; ask for a day at a time")
+		case e.Verdict == wire.Suspect:
+			continue
+		// Sound fixes disagree where the judge has re-anchored a rider. Nobody rode that jump.
+		case last.TS != 0 && (e.Fix.TS-last.TS > longestGap || !ingest.Agree(last, e.Fix)):
+			ridden.add(ride)
+			ridden.Gaps = append(ridden.Gaps, Gap{last.TS, e.Fix.TS, math.Round(last.MetresTo(e.Fix.Place))})
+			ride.Reset()
+		}
+		last = e.Fix
+		ride.Add(last)
+	}
+	ridden.add(ride)
+	return ridden, nil
 }
 
 func (r *Ridden) add(ride *snap.Ride) {

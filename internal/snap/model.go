@@ -45,6 +45,7 @@ type state struct {
 type observation struct {
 	wire.Place
 	moved     float64 // metres from the last
+	acc       float64
 	deviation float64
 	weight    float64
 	east      float64 // metres in a degree of longitude
@@ -56,7 +57,7 @@ func observe(fix wire.Fix, last wire.Place, first bool) observation {
 		acc = usualAcc
 	}
 	o := observation{
-		Place: fix.Place, weight: 1, east: wire.MetresPerDegree * math.Cos(fix.Lat*math.Pi/180),
+		Place: fix.Place, acc: acc, weight: 1, east: wire.MetresPerDegree * math.Cos(fix.Lat*math.Pi/180),
 		deviation: math.Sqrt(mapError*mapError + acc*acc*4/9), // two thirds of fixes lie within acc, which is 1.5 deviations
 	}
 	if !first {
@@ -68,7 +69,11 @@ func observe(fix wire.Fix, last wire.Place, first bool) observation {
 }
 
 func (o *observation) towards(p wire.Place) (x, y float64) {
-	return (p.Lon - o.Lon) * o.east, (p.Lat - o.Lat) * wire.MetresPerDegree
+	degrees := p.Lon - o.Lon
+	if math.Abs(degrees) > 180 { // across the antimeridian
+		degrees -= math.Copysign(360, degrees)
+	}
+	return degrees * o.east, (p.Lat - o.Lat) * wire.MetresPerDegree
 }
 
 // misfit is the cost of the rider being so many metres from the fix.

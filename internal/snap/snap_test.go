@@ -96,6 +96,26 @@ func TestTurningRoundIsPaidAndWaitingIsNot(t *testing.T) {
 	}
 }
 
+func TestAnHoursWaitOffTheRoadsIsNotPaidAtAnyAccuracy(t *testing.T) {
+	random := rand.New(rand.NewPCG(4, 4))
+	for _, acc := range []float64{5, 15, 20, 30, 50} {
+		var fixes []wire.Fix
+		for range 900 {
+			fixes = append(fixes, wire.Fix{Place: metres(acc/1.5*random.NormFloat64(), acc/1.5*random.NormFloat64()), Acc: float32(acc)})
+		}
+		if length, _ := ridden(New(nil), fixes); length > 10*acc {
+			t.Errorf("with an acc of %v m, it was matched as %.0f m", acc, length)
+		}
+	}
+}
+
+func TestAStepAcrossTheAntimeridianIsShort(t *testing.T) {
+	east, west := wire.Place{Lat: -16.8, Lon: 179.9999}, wire.Place{Lat: -16.8, Lon: -179.9999}
+	if there, back := observe(wire.Fix{Place: east}, west, false), observe(wire.Fix{Place: west}, east, false); there.moved > 22 || back.moved > 22 {
+		t.Errorf("21 m were taken for %.0f and %.0f", there.moved, back.moved)
+	}
+}
+
 // rides are noisy fixes, 4 s apart, along routes between places on the roads.
 func rides(t testing.TB, source extract.Source, count int) (m *Matcher, tracks [][]wire.Fix, lengths []float64) {
 	router, err := roads.Open(t.Context(), source, roads.TwoWheeler, "")

@@ -10,8 +10,9 @@ import (
 // whole reaches further than live does, as later fixes tell a road that is drawn in the wrong place from a rider beside it.
 var whole = effort{look: 12, reach: 12, beam: 30, states: 64}
 
-// offRoadStep is the fewest metres between two corners of a line off the roads, where nothing else smooths it.
-const offRoadStep = 30
+// Off the roads nothing else smooths a line, so its corners lie at least so many metres apart, and so many times the
+// fix's acc: two fixes from one spot hardly ever do.
+const offRoadStep, offRoadAccs = 30, 4
 
 // A Ride is a track being matched as a whole, so that a later fix can correct how an earlier one was read.
 type Ride struct {
@@ -28,10 +29,14 @@ type stretch struct {
 	edge     roads.Edge
 	from, to float64
 	place    wire.Place // where it ends, if it is off the roads
+	least    float64    // metres from the last corner, for that place to be another
 }
 
 // Ride starts a ride.
 func (m *Matcher) Ride() *Ride { return &Ride{step: step{graph: m.graph}} }
+
+// Reset starts the ride afresh, and keeps the memory for its searches, which is as large as the graph.
+func (r *Ride) Reset() { *r = Ride{step: r.step} }
 
 // Add takes the next fix. One that has hardly moved is left out, or a rider who waits would be paid for the noise. The
 // vaguer it is, the more of its own deviations it must have moved.
@@ -53,16 +58,16 @@ func (r *Ride) add(o *observation) {
 		if r.paths != nil {
 			before = r.paths[c.from]
 		}
-		paths[i] = s.extend(before, c)
+		paths[i] = s.extend(before, c, o)
 	}
 	r.paths = paths
 }
 
 // extend adds to a path the way by which a candidate was reached.
-func (s *step) extend(path *stretch, c candidate) *stretch {
+func (s *step) extend(path *stretch, c candidate, o *observation) *stretch {
 	switch {
 	case c.Edge == off:
-		return &stretch{before: path, edge: off, place: c.Place}
+		return &stretch{before: path, edge: off, place: c.Place, least: max(offRoadStep, offRoadAccs*o.acc)}
 	case c.leg == jump:
 		return &stretch{before: path, edge: c.Edge, from: c.Offset, to: c.Offset}
 	}
@@ -106,7 +111,7 @@ func (r *Ride) Line() (line []wire.Place, metres, offRoad float64) {
 		start := s.place
 		if s.edge != off {
 			start = r.step.graph.At(s.edge, s.from)
-		} else if i > 0 && i < len(stretches)-1 && line[len(line)-1].MetresTo(start) < offRoadStep {
+		} else if i > 0 && i < len(stretches)-1 && line[len(line)-1].MetresTo(start) < s.least {
 			continue
 		}
 		if len(line) > 0 {

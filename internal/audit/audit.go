@@ -37,6 +37,8 @@ func (t trail) record(ctx context.Context, act api.Act) (answered func(int), err
 	err = t.write(ctx, `INSERT INTO audit (id, at, agent, action, rider, order_id, request, status) VALUES ($1, $2, $3, $4, $5, $6, $7, 0)`,
 		id, time.Now().UnixMicro(), act.Agent, act.Action, act.Rider, act.Order, database.JSON{Of: act.Request})
 	return func(status int) {
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second) // the agent may have hung up
+		defer cancel()
 		if err := t.write(ctx, `UPDATE audit SET status = $2 WHERE id = $1`, id, status); err != nil {
 			slog.Warn("the audit trail lacks a call's outcome", "action", act.Action, "error", err)
 		}

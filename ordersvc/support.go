@@ -8,9 +8,20 @@ import (
 	"tiffin/internal/wire"
 )
 
-// OpenOrders returns every order that can still change.
-func (s *Service) OpenOrders(ctx context.Context) ([]wire.Order, error) {
-	return database.All(ctx, s.db, scanOrder, `SELECT `+orderColumns+` FROM orders WHERE is_open`)
+// EachOpen visits every order that can still change. As they are many, it reads only their id, state, rider and times.
+func (s *Service) EachOpen(ctx context.Context, visit func(wire.Order) error) error {
+	var (
+		o     wire.Order
+		state string
+	)
+	fields := []any{&o.ID, &state, &o.Rider, &o.PlacedAt, &o.ReadyAt, &o.AssignedAt}
+	return database.Each(ctx, s.db, func(row database.Row) error {
+		if err := row.Scan(fields...); err != nil {
+			return err
+		}
+		o.State = wire.State(state)
+		return visit(o)
+	}, `SELECT id, state, rider, placed_at, ready_at, assigned_at FROM orders WHERE is_open`)
 }
 
 var wildcards = strings.NewReplacer(`\`, `\\`, `%`, `\%`, `_`, `\_`)

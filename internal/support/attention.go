@@ -34,10 +34,11 @@ type Case struct {
 
 const (
 	mostListed = 100
+	perRead    = 2000                                      // riders' positions
 	riderLead  = int64(5 * time.Minute / time.Millisecond) // until then, dispatch may be waiting for its moment
 )
 
-// getAttention keeps an answer for 50 times as long as it took, so that any number of maps cost a fiftieth of a core.
+// getAttention keeps an answer for 50 times as long as it took, up to 5 s, so that many maps cost no more than one.
 func (d *Desk) getAttention(ctx context.Context, _ auth.Identity, _ *struct{}) (*api.Answer[Attention], error) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
@@ -54,20 +55,6 @@ func (d *Desk) getAttention(ctx context.Context, _ auth.Identity, _ *struct{}) (
 }
 
 func (d *Desk) review(ctx context.Context, now int64) (a Attention, open int, err error) {
-	orders, err := d.Orders.OpenOrders(ctx)
-	if err != nil {
-		return a, 0, err
-	}
-	var riders []string
-	for _, o := range orders {
-		if o.Rider != "" {
-			riders = append(riders, o.Rider)
-		}
-	}
-	positions, err := d.Index.Positions(ctx, riders)
-	if err != nil {
-		return a, 0, err
-	}
 	snags, err := d.Snags(ctx)
 	if err != nil {
 		return a, 0, err
@@ -76,25 +63,66 @@ func (d *Desk) review(ctx context.Context, now int64) (a Attention, open int, er
 	if err != nil {
 		return a, 0, err
 	}
-	for _, o := range orders {
-		var position wire.Fix
-		if o.Rider != "" {
-			position, positions = positions[0], positions[1:]
+	var carried []wire.Order // and waiting for their riders' positions
+	judgeCarried := func() error {
+		riders := make([]string, len(carried))
+		for i, o := range carried {
+			riders[i] = o.Rider
 		}
-		a.judge(o, position, abandoned[o.ID], snags[o.ID], d.LateAfter.Milliseconds(), now)
+		positions, err := d.Index.Positions(ctx, riders)
+		for i := 0; err == nil && i < len(carried); i++ {
+			a.judge(carried[i], positions[i], abandoned[carried[i].ID], "", d.LateAfter.Milliseconds(), now)
+		}
+		carried = carried[:0]
+		return err
+	}
+	err = d.Orders.EachOpen(ctx, func(o wire.Order) error {
+		if open++; o.Rider == "" {
+			a.judge(o, wire.Fix{}, false, snags[o.ID], d.LateAfter.Milliseconds(), now)
+		} else if carried = append(carried, o); len(carried) == perRead {
+			return judgeCarried()
+		}
+		return nil
+	})
+	if err == nil {
+		err = judgeCarried()
 	}
 	for _, list := range []*Cases{&a.Unassigned, &a.Late, &a.Silent} {
-		slices.SortFunc(list.Orders, func(a, b Case) int { return cmp.Or(cmp.Compare(a.Since, b.Since), cmp.Compare(a.ID, b.ID)) })
-		list.Total, list.Orders = len(list.Orders), append([]Case{}, list.Orders[:min(len(list.Orders), mostListed)]...)
+		if err == nil {
+			err = d.fill(ctx, list)
+		}
 	}
-	return a, len(orders), nil
+	return a, open, err
+}
+
+// fill puts whole orders in a list.
+func (d *Desk) fill(ctx context.Context, list *Cases) error {
+	ids := make([]string, len(list.Orders))
+	for i, c := range list.Orders {
+		ids[i] = c.ID
+	}
+	whole, err := d.Orders.Orders(ctx, ids)
+	list.Orders = append([]Case{}, list.Orders...)
+	for i, id := range ids {
+		list.Orders[i].Order = whole[id]
+	}
+	return err
+}
+
+// add counts a case, and lists it if it is among the oldest.
+func (list *Cases) add(c Case) {
+	list.Total++
+	i, _ := slices.BinarySearchFunc(list.Orders, c, func(a, b Case) int { return cmp.Or(cmp.Compare(a.Since, b.Since), cmp.Compare(a.ID, b.ID)) })
+	if i < mostListed {
+		list.Orders = slices.Insert(list.Orders[:min(len(list.Orders), mostListed-1)], i, c)
+	}
 }
 
 func (a *Attention) judge(o wire.Order, position wire.Fix, offShift bool, snag string, lateAfter, now int64) {
 	if o.State == wire.Placed { // not paid for, so nobody is waiting
 		return
 	}
-	add := func(list *Cases, since int64, why string) { list.Orders = append(list.Orders, Case{o, since, why}) }
+	add := func(list *Cases, since int64, why string) { list.add(Case{o, since, why}) }
 	due := cmp.Or(o.ReadyAt, o.PlacedAt)
 	if now >= due+lateAfter {
 		add(&a.Late, due+lateAfter, stages[o.State])

@@ -15,7 +15,8 @@ import (
 
 // Orders knows orders and riders.
 type Orders interface {
-	OpenOrders(ctx context.Context) ([]wire.Order, error)
+	EachOpen(ctx context.Context, visit func(wire.Order) error) error
+	Orders(ctx context.Context, ids []string) (map[string]wire.Order, error)
 	Abandoned(ctx context.Context) (map[string]bool, error)
 	FindOrders(ctx context.Context, text string, limit int) ([]wire.Order, error)
 	FindRiders(ctx context.Context, text string, limit int) ([]wire.Rider, error)

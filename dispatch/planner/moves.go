@@ -29,8 +29,9 @@ func (r *round) moves() (moves []Move) {
 	}
 	posts := cut(sites, min(len(spares), int(r.demand.rate*postWindow)))
 	near, rows := newTree(spares, func(s spare) Point { return s.at }), make([][]edge, len(posts))
+	soonest := func(s spare, metres float64) float64 { return metres + s.from/r.pace }
 	for i, post := range posts {
-		for _, h := range near.best(post, postRiders, longestMove/r.pace, func(s spare, metres float64) float64 { return metres + s.from/r.pace }) {
+		for _, h := range near.best(post, postRiders, longestMove/r.pace, soonest) {
 			minutes := h.rank * r.pace
 			rows[i] = append(rows[i], edge{h.item.index, minutes * minutes})
 		}

@@ -42,7 +42,7 @@ func (r *round) moves() (moves []Move) {
 			continue
 		}
 		if d := r.riders[column]; len(d.route) == 0 && d.free == 0 && d.At.distance(posts[i])*r.pace > shortestMove {
-			moves = append(moves, Move{d.ID, r.hop(d.At, posts[i])})
+			moves = append(moves, Move{d.ID, posts[i], r.hop(d.At, posts[i])})
 		}
 	}
 	return moves

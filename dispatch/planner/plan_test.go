@@ -127,12 +127,16 @@ func TestIdleRidersSpreadOverTheDemand(t *testing.T) {
 	for i := range 10 {
 		s.Demand = append(s.Demand, Demand{at(-10), in(-float64(i))}, Demand{at(10), in(-float64(i))})
 	}
-	if moves := Plan(s, speed, Defaults()).Moves; !slices.Equal(moves, []Move{{"p", at(-10)}, {"q", at(10)}}) {
+	if moves := Plan(s, speed, Defaults()).Moves; !slices.Equal(moves, []Move{{"p", at(-10), at(-10)}, {"q", at(10), at(10)}}) {
 		t.Fatalf("the moves are %v", moves)
 	}
 	s.Riders = []Rider{{ID: "p", At: at(5)}, {ID: "q", At: at(10), Free: in(2)}}
-	if moves := Plan(s, speed, Defaults()).Moves; !slices.Equal(moves, []Move{{"p", at(-10)}}) {
+	if moves := Plan(s, speed, Defaults()).Moves; !slices.Equal(moves, []Move{{"p", at(-10), at(-10)}}) {
 		t.Fatalf("with a rider about to be free at one place, the moves are %v", moves)
+	}
+	s.Demand = append(s.Demand, Demand{at(1), in(-170)})
+	if moves := Plan(s, speed, Defaults()).Moves; !slices.Equal(moves, []Move{{"p", at(-10), at(1)}}) {
+		t.Fatalf("with a pickup on the way, the moves are %v", moves)
 	}
 }
 

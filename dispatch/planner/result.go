@@ -28,10 +28,11 @@ type Stop struct {
 	Held    bool // the rider has accepted it already
 }
 
-// Move advises a rider with no trip to go to a pickup from the snapshot's demand. A long move comes a stage at a time.
+// Move advises a rider with no trip to go to a pickup from the snapshot's demand.
 type Move struct {
 	Rider string
 	To    Point
+	Via   Point // To, or a pickup a few minutes along the way: as far as to send a rider who cannot be turned round
 }
 
 // Explanation tells why a trip went to its rider.

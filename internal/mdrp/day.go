@@ -100,7 +100,7 @@ func (d *day) round() {
 	}
 	d.open = slices.DeleteFunc(d.open, func(o *Order) bool { return orders[o.Name] == nil })
 	for _, move := range plan.Moves {
-		d.send(couriers[move.Rider], d.restaurants[move.To])
+		d.send(couriers[move.Rider], d.restaurants[move.Via])
 	}
 	for _, c := range d.couriers {
 		if c.bundle.Orders != nil && c.bundle.Pickup-half(d.params.PickupService) <= d.now {

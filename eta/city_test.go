@@ -78,7 +78,10 @@ func emptyRoads(from, to wire.Place) time.Duration {
 	return time.Duration(metres / 8 * float64(time.Second))
 }
 
-func bump(x, centre, spread float64) float64 { return math.Exp(-math.Pow((x-centre)/spread, 2) / 2) }
+func bump(x, centre, spread float64) float64 {
+	z := (x - centre) / spread
+	return math.Exp(-z * z / 2)
+}
 
 func between(from, to wire.Place, share float64) wire.Place {
 	return wire.Place{Lat: from.Lat + share*(to.Lat-from.Lat), Lon: from.Lon + share*(to.Lon-from.Lon)}

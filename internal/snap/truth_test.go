@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -162,12 +163,9 @@ func (s *score) addLive(tr truth, seconds int64) (right, shown int) {
 		isTrue[e] = true
 	}
 	show := func(e roads.Edge) {
-		for _, recent := range edges[max(0, len(edges)-8):] {
-			if recent == e {
-				return
-			}
+		if !slices.Contains(edges[max(0, len(edges)-8):], e) {
+			edges = append(edges, e)
 		}
-		edges = append(edges, e)
 	}
 	for i, fix := range tr.every(seconds) {
 		before := trail.last

@@ -32,22 +32,22 @@ func TestARiderSixMinutesAwayIsSentInTimeForFoodThatNeedsEighteen(t *testing.T) 
 }
 
 func TestEveryRiderIsTriedBeforeAnyIsAskedAgain(t *testing.T) {
-	simulate(t, func(t *testing.T, r *rig) {
+	simulate(t, func(_ *testing.T, r *rig) {
 		for i := range 7 { // more than the first radius is content with
 			r.hire(fmt.Sprint("r", i), north(100+200*float64(i)))
 		}
 		r.hire("far", north(12_000))
 		r.place("o1", ordersvc.Import{})
-		story := "r0 expired, "
+		story := []string{"r0 expired"}
 		r.await("r0", soon)
 		r.pass(r.OfferFor)
 		for i := 1; i < 7; i++ {
 			r.reply(r.await(fmt.Sprint("r", i), soon), declined)
-			story += fmt.Sprintf("r%d declined, ", i)
+			story = append(story, fmt.Sprintf("r%d declined", i))
 		}
 		r.reply(r.await("far", soon), declined)
 		r.reply(r.await("r0", soon), accepted)
-		r.expect("o1", story+"far declined, r0 accepted", "r0")
+		r.expect("o1", strings.Join(story, ", ")+", far declined, r0 accepted", "r0")
 	})
 }
 
@@ -66,7 +66,7 @@ func TestALoneRiderIsAskedLessAndLessOftenButNeverGivenUp(t *testing.T) {
 }
 
 func TestAMissCountsAgainstARiderForOtherOrders(t *testing.T) {
-	simulate(t, func(t *testing.T, r *rig) {
+	simulate(t, func(_ *testing.T, r *rig) {
 		r.hire("choosy", north(300))
 		r.hire("keen", north(-330))
 		r.place("o1", ordersvc.Import{})

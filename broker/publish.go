@@ -12,7 +12,10 @@ import (
 	"tiffin/internal/wire"
 )
 
-const maxAliases = 16
+const (
+	maxAliases      = 16
+	ownTracksTopics = "owntracks/"
+)
 
 // publish takes a message in. The retain flag means nothing: a snapshot is always the present.
 func (s *session) publish(pk *packets.Packet, now time.Time, mayBlock bool) (handled bool) {
@@ -60,7 +63,7 @@ func (s *session) destination(topic string) (rider string, format ingest.Format)
 	switch own := s.track != nil; {
 	case isFixTopic && (own && rider == s.who.ID || s.who.Role == auth.Service && wire.ValidID(rider)):
 		return rider, ingest.Native
-	case own && strings.HasPrefix(topic, "owntracks/"): // whichever user and device it names
+	case own && strings.HasPrefix(topic, ownTracksTopics): // whichever user and device it names
 		return s.who.ID, ingest.OwnTracks
 	}
 	return "", nil
@@ -113,10 +116,15 @@ func (s *session) topicName(pk *packets.Packet) (string, packets.Code) {
 // client speaks MQTT 5: an older one that is disconnected sends it again for ever, and nothing behind it gets through.
 func (s *session) deny(pk *packets.Packet, now time.Time) {
 	denials.WithLabelValues("publish").Inc()
+	s.refuse(pk, packets.ErrNotAuthorized.Code, wire.WrongTopic, now)
+}
+
+// refuse acknowledges a message that was not read, and tells a rider's diagnosis why.
+func (s *session) refuse(pk *packets.Packet, code byte, why wire.Reason, now time.Time) {
 	if s.track != nil {
-		s.track.Refuse(wire.WrongTopic, now.UnixMilli())
+		s.track.Refuse(why, now.UnixMilli())
 	}
 	if pk.FixedHeader.Qos > 0 {
-		s.owe(pk, packets.ErrNotAuthorized.Code, &ingest.Message{Unreadable: wire.WrongTopic})()
+		s.owe(pk, code, &ingest.Message{Unreadable: why})()
 	}
 }

@@ -51,21 +51,30 @@ func (s *session) read(b []byte, now time.Time, mayBlock bool) (rest []byte, unf
 		if s.ended.Load() != nil || s.leaving.Load() {
 			return nil, false
 		}
+		if s.oversize != nil {
+			b = s.discard(b, now)
+			continue
+		}
 		body, size, err := frame(b)
+		over := size > s.broker.Limits.PacketSize
 		switch {
 		case err != nil:
 			s.end(malformed.because(err))
 		case !s.connected && b[0] != packets.Connect<<4:
 			s.end(protocolError(packets.ErrProtocolViolationRequireFirstConnect))
-		case size > s.broker.Limits.PacketSize || size > maxConnectSize && !s.connected:
+		case over && !s.mayPassOver(b[0]) || size > maxConnectSize && !s.connected:
 			s.end(tooLarge)
-		case size == 0 || size > len(b):
+		case size == 0 || size > len(b) && !over:
 			return b, false
 		case s.paidTo > s.age(now) || s.acks.full.Load():
 			if !mayBlock {
 				throttles.Inc()
 			}
 			return b, true
+		case over:
+			if !s.passOver(b, body, size, now) {
+				return b, false
+			}
 		case !s.handle(b[0], b[body:size:size], now, mayBlock):
 			return b, true
 		default:

@@ -56,6 +56,7 @@ func conversation(v speaker) [][]byte {
 		v.publish("riders/r1/fix", 1, 1, "["+fixAged(2000)+string(bytes.Repeat([]byte(" "), 200))+"]"),
 		v.publish("riders/r1/fix", 2, 2, fixAged(1000)), raw(0x62, u16(2)),
 		v.publish("riders/r2/fix", 1, 3, fixAged(0)), v.publish("", 1, 4, fixAged(0), 0x23, 0, 1),
+		v.publish("owntracks/r1/phone", 1, 5, string(make([]byte, roomy.PacketSize))),
 		v.unsubscribe("orders/o1"), ping, raw(0xe0),
 	}
 }

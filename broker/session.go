@@ -42,6 +42,8 @@ type session struct {
 	aliases map[uint16]string
 	ending  bool // endSoon has been called
 
+	oversize *oversize // the packet that is being discarded, if any
+
 	mu            sync.Mutex
 	timer         *time.Timer // for the next deadline, whichever that is
 	acks          ackQueue

@@ -1,12 +1,16 @@
 package e2e
 
 import (
+	"bufio"
 	"bytes"
 	"encoding/base64"
+	"fmt"
 	"image"
 	"image/color"
 	"image/png"
+	"io"
 	"io/fs"
+	"net"
 	"net/http"
 	"net/url"
 	"os"
@@ -145,6 +149,40 @@ func TestARevokedDeviceIsCutOffOnEveryNodeAndStaysSo(t *testing.T) {
 	})
 }
 
+func TestARequestThatWasBegunBeforeARevocationIsNotTakenAfterIt(t *testing.T) {
+	t.Parallel()
+	n := serve(t)
+	n.startShift("r1")
+	for _, padding := range []int{0, 100 << 10} {
+		for path, body := range map[string]string{"/v1/owntracks": filled(ownTracksFix, "", ago(0)), "/v1/riders/r1/fixes": string(encode(at(0, 17.72)))} {
+			credential := n.enroll("r1").Credential
+			conn, err := net.Dial("tcp", n.http)
+			must(t, err)
+			t.Cleanup(func() { conn.Close() })
+			must(t, conn.SetDeadline(time.Now().Add(patience)))
+			answers := bufio.NewReader(conn)
+			send := func(want int, text string) {
+				t.Helper()
+				_, err := io.WriteString(conn, text)
+				must(t, err)
+				resp, err := http.ReadResponse(answers, nil)
+				must(t, err)
+				defer resp.Body.Close()
+				if resp.StatusCode != want {
+					t.Errorf("%s got %s", path, resp.Status)
+				}
+			}
+			send(http.StatusContinue, fmt.Sprintf("POST %s HTTP/1.1\r\nHost: tiffin\r\nAuthorization: Bearer %s\r\nExpect: 100-continue\r\nContent-Length: %d\r\n\r\n%s",
+				path, credential, padding+len(body), strings.Repeat(" ", padding)))
+			n.call(agent, "DELETE", "/v1/riders/r1/devices/"+credential, nil) // as one would for a link that leaked
+			send(http.StatusUnauthorized, body)
+		}
+	}
+	if h, trail := n.history("r1"), n.call(agent, "GET", "/v1/audit", nil).body; len(h) > 0 || bytes.Contains(trail, []byte("tfd1_")) || !bytes.Contains(trail, []byte("revoke-device")) {
+		t.Errorf("history holds %v, and the audit trail %s", h, trail)
+	}
+}
+
 // scan reads a QR code as a phone would, with another program.
 func scan(t *testing.T, image []byte) string {
 	t.Helper()
@@ -264,6 +302,9 @@ func TestEnrollPrintsACodeThatWorksUntilItIsRevoked(t *testing.T) {
 			t.Errorf("--revoke %q printed %s", wrong, out)
 		}
 	}
+	if out, err := enroll(n, "--revoke", "all", "--id", "mistyped"); err == nil || !strings.Contains(out, "nothing was revoked") {
+		t.Errorf("for a rider with no devices: %v\n%s", err, out)
+	}
 	for _, c := range []struct {
 		revoke string
 		left   int
@@ -274,8 +315,9 @@ func TestEnrollPrintsACodeThatWorksUntilItIsRevoked(t *testing.T) {
 		n.try("", "POST", report, "id=r1&lat=17.72&lon=83.3").refusal(t, http.StatusUnauthorized, "unauthorized")
 	}
 
-	behindProxy := serve(t, "--public-url", "https://gw.example")
-	if out, err := enroll(behindProxy, "--app", "owntracks-mqtt"); err == nil || !strings.Contains(out, "--public-mqtt") {
-		t.Errorf("with only plain MQTT behind HTTPS: %v\n%s", err, out)
+	for _, public := range []string{"https://gw.example", "http://gw.example"} { // MQTT is plain, and on loopback
+		if out, err := enroll(serve(t, "--public-url", public), "--app", "owntracks-mqtt"); err == nil || !strings.Contains(out, "--public-mqtt") {
+			t.Errorf("behind %s: %v\n%s", public, err, out)
+		}
 	}
 }

@@ -117,6 +117,7 @@ func TestEachRequestOfAStockAppIsReadInItsUnitsAndAnsweredSoThatItsQueueMoves(t 
 			traccar10("id=r42&timestamp=SECONDS&batt=81"), traccar10("id=r42&notificationToken=abc"), traccar10(""), traccar10("%zz;&=\xff"),
 			traccar10("lat=0&lon=0"), traccar10("lat=NaN&lon=x"), traccar10(here + "&timestamp=yesterday"), traccar10(here + "&timestamp=1000000000"),
 			traccar9("{"), traccar9("{}"), traccar9(`{"location":[]}`), traccar9(`{"a":"` + strings.Repeat("a", 1<<20)),
+			traccar10("lat=17.7201&" + strings.Repeat("a", 64<<10-len("lat=17.7201&&lon=83")) + "&lon=83.3012"),
 			osmAndGet(here + "&valid=false"), ownTracks(`{"_type":"location","image":"` + strings.Repeat("A", 9<<20) + `"}`),
 		}
 		for _, message := range notFixes {
@@ -142,6 +143,7 @@ func TestEachRequestOfAStockAppIsReadInItsUnitsAndAnsweredSoThatItsQueueMoves(t 
 			{appCall{"POST", "/v1/osmand/TOKEN?timestamp=SECONDS", formType, here}, 0, "- - -"},
 			{appCall{"POST", "/v1/osmand", formType, "id=TOKEN&timestamp=SECONDS&" + here}, 0, "- - -"},
 			{appCall{"POST", "/v1/osmand", jsonType, strings.Replace(traccar9Fix, "r42", "TOKEN", 1)}, 0, "6.5 6.2 -"},
+			{appCall{"POST", "/v1/osmand?id=TOKEN", jsonType, traccar9Fix}, 0, "6.5 6.2 -"},
 			{appCall{"GET", "/v1/osmand?deviceid=TOKEN&location=17.7201,83.3012&heading=45&timestamp=MILLIS", "", ""}, 125, "- - 45"},
 			{osmAndGet(here + "&timestamp=ISO&valid=true"), 500, "- - -"},
 			{osmAndGet(here + "&timestamp=INDIAN"), 0, "- - -"},
@@ -244,12 +246,13 @@ func TestOwnTracksWorksOverMQTTWithItsDefaults(t *testing.T) {
 				t.Errorf("SUBACK %x", codes)
 			}
 			ts += 5000
-			for _, message := range append(notFixes[:len(notFixes):len(notFixes)], [2]string{"", ownTracksFix}, [2]string{"", ownTracksFix}) {
+			overTheLimit := [2]string{"", `{"_type":"location","image":"` + strings.Repeat("A", 1<<20) + `"}`}
+			for _, message := range append(notFixes[:len(notFixes):len(notFixes)], overTheLimit, [2]string{"", ownTracksFix}, [2]string{"", ownTracksFix}) {
 				retained := c.message(topic+message[0], 1, filled(message[1], "", ts))
 				retained.head |= 1
 				c.send(retained)
 				if ack := c.await(pPuback).body; len(ack) > 2 && ack[2] != 0 {
-					t.Errorf("%s got PUBACK %q", message, ack)
+					t.Errorf("%.200s got PUBACK %q", message, ack)
 				}
 			}
 			customer.sees(fix{TS: ts})
@@ -265,4 +268,22 @@ func TestOwnTracksWorksOverMQTTWithItsDefaults(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestARetainedFixDoesNotComeBackAfterARestart(t *testing.T) {
+	t.Parallel()
+	n := serve(t)
+	n.startShift("r1")
+	n.importOrder("o1", "c1", "r1")
+	phone, newest := n.connectAs(4, n.enroll("r1").Credential, "r1"), ago(0)/1000*1000
+	retained := phone.message("owntracks/r1/phone", 1, filled(ownTracksFix, "", newest-5000))
+	retained.head |= 1
+	phone.send(retained)
+	phone.await(pPuback)
+	phone.publish("owntracks/r1/phone", filled(ownTracksFix, "", newest))
+	n.stop()
+	n.start()
+	if seen := n.watch(token("customer", "c1"), "orders/o1").sees(fix{TS: newest}); len(seen) != 2 || len(n.history("r1")) != 2 {
+		t.Errorf("the customer saw %+v, and history holds %+v", seen, n.history("r1"))
+	}
 }

@@ -24,7 +24,9 @@ type osmAndReport struct {
 
 func parseOsmAnd(query string, body []byte, now int64) osmAndReport {
 	if body = bytes.TrimSpace(body); bytes.HasPrefix(body, []byte("{")) {
-		return parseOsmAndJSON(body, now)
+		report := parseOsmAndJSON(body, now)
+		report.device = cmp.Or(parseOsmAnd(query, nil, now).device, report.device)
+		return report
 	}
 	form, _ := url.ParseQuery(string(body) + "&" + query) // a pair that is broken is left out
 	report := osmAndReport{device: cmp.Or(form.Get("id"), form.Get("deviceid"))}

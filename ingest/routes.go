@@ -3,6 +3,7 @@ package ingest
 import (
 	"context"
 	"net/http"
+	"strings"
 	"time"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -18,6 +19,12 @@ const (
 	durableWait = 3 * time.Second // how long a call waits for the disk before it answers 503
 )
 
+// endpoints are the routes that take fixes.
+type endpoints struct {
+	*Service
+	api *api.API
+}
+
 // Serve adds the routes that take fixes, search for riders and explain them.
 func (s *Service) Serve(a *api.API, router *roads.Router) {
 	fix := api.Schema[wire.Fix](a)
@@ -29,8 +36,8 @@ func (s *Service) Serve(a *api.API, router *roads.Router) {
 			"application/json":       {Schema: &huma.Schema{OneOf: []*huma.Schema{fix, {Type: huma.TypeArray, Items: fix}}}},
 			"application/x-protobuf": {Schema: &huma.Schema{Type: huma.TypeString, Format: "binary", Description: "tiffin.Fixes"}},
 		}},
-	}, []auth.Role{auth.Rider, auth.Device, auth.Service}, s.postFixes)
-	stockApps{s, a}.serve()
+	}, []auth.Role{auth.Rider, auth.Device, auth.Service}, endpoints{s, a}.postFixes)
+	endpoints{s, a}.serveStockApps()
 	api.Route(a, huma.Operation{
 		OperationID: "find-riders", Method: http.MethodGet, Path: "/v1/riders", Summary: "The nearest fresh riders",
 	}, api.Staff, search{s.index, router}.findRiders)
@@ -41,6 +48,7 @@ func (s *Service) Serve(a *api.API, router *roads.Router) {
 
 type fixesInput struct {
 	ID      api.ID `path:"id"`
+	Bearer  string `header:"Authorization" hidden:"true" json:"-"`
 	RawBody []byte `contentType:"application/json"`
 }
 
@@ -49,9 +57,14 @@ type Results struct {
 	Results []wire.Result `json:"results" nullable:"false"`
 }
 
-func (s *Service) postFixes(ctx context.Context, who auth.Identity, in *fixesInput) (*api.Answer[Results], error) {
+func (s endpoints) postFixes(ctx context.Context, who auth.Identity, in *fixesInput) (*api.Answer[Results], error) {
 	if err := api.OnlyFor(who, in.ID); err != nil {
 		return nil, err
+	}
+	if who.Role == auth.Device { // it may have been revoked while the body came
+		if _, err := s.riderOf(ctx, strings.TrimSpace(in.Bearer[len("Bearer"):])); err != nil {
+			return nil, err
+		}
 	}
 	results, unreadable, err := s.take(ctx, string(in.ID), Native, in.RawBody)
 	switch unreadable {

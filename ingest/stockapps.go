@@ -1,10 +1,13 @@
 package ingest
 
 import (
+	"bytes"
+	"cmp"
 	"context"
 	"encoding/base64"
 	"errors"
 	"io"
+	"math"
 	"net/http"
 	"strings"
 	"time"
@@ -13,19 +16,16 @@ import (
 
 	"tiffin/internal/api"
 	"tiffin/internal/auth"
+	"tiffin/internal/wire"
 )
 
-// maxOsmAndBody is all that a stranger can make the server hold, as the credential may be in the body.
-const maxOsmAndBody = 64 << 10
+// smallBody is all that a stranger can make the server hold. A credential is checked once the body has come, so that
+// no request can be begun before a revocation and finished after it.
+const smallBody = 64 << 10
 
-// stockApps serves apps that send one fix a request, and repeat it, holding up the rest, until they get a 2xx. So
+// serveStockApps serves apps that send one fix a request, and repeat it, holding up the rest, until they get a 2xx. So
 // whatever a retry cannot cure is answered 200, and shows in the rider's diagnosis.
-type stockApps struct {
-	*Service
-	api *api.API
-}
-
-func (s stockApps) serve() {
+func (s endpoints) serveStockApps() {
 	const answers = " The answer is 200 for whatever a retry cannot cure, and 503 if it can."
 	api.Route(s.api, huma.Operation{
 		OperationID: "post-owntracks", Method: http.MethodPost, Path: "/v1/owntracks", Summary: "Take a message from OwnTracks",
@@ -53,45 +53,61 @@ func (r *appRequest) Resolve(ctx huma.Context) []error {
 	return nil
 }
 
-// body cuts what is over the limit short, and reads the rest: an app that can't finish sending never sees its answer.
-func (r *appRequest) body(limit int64) (body []byte, err error) {
-	if body, err = io.ReadAll(io.LimitReader(r.http.BodyReader(), limit)); err == nil {
-		_, err = io.Copy(io.Discard, r.http.BodyReader())
-	}
+// read adds up to n bytes of the body to b, and reports whether there were that many.
+func (r *appRequest) read(b io.Writer, n int64) (filled bool, err error) {
+	got, err := io.Copy(b, io.LimitReader(r.http.BodyReader(), n))
 	if err != nil {
-		return nil, api.Unavailable("the body was cut short") // OwnTracks on iOS would delete the fix after a 400
+		return false, api.Unavailable("the body was cut short") // OwnTracks on iOS would delete the fix after a 400
 	}
-	return body, nil
+	return got == n, nil
 }
 
-func (s stockApps) postOwnTracks(ctx context.Context, _ auth.Identity, r *appRequest) (*api.Answer[[]struct{}], error) {
+// finish reads the rest of the body, and reports whether it was too long for b to hold in limit bytes. It reads even
+// that to its end: an app that can't finish sending never sees its answer.
+func (r *appRequest) finish(b *bytes.Buffer, limit int) (tooLong bool, err error) {
+	if tooLong, err = r.read(b, int64(limit+1-b.Len())); tooLong {
+		_, err = r.read(io.Discard, math.MaxInt64)
+	}
+	return tooLong, err
+}
+
+func (s endpoints) postOwnTracks(ctx context.Context, _ auth.Identity, r *appRequest) (*api.Answer[[]struct{}], error) {
+	ctx = context.WithoutCancel(ctx) // a photo may use up the call's time, and each step has its own limit
 	scheme, token, _ := strings.Cut(r.http.Header("Authorization"), " ")
 	if strings.EqualFold(scheme, "Basic") {
 		pair, _ := base64.StdEncoding.DecodeString(token)
 		token = string(pair[strings.LastIndexByte(string(pair), ':')+1:]) // the user name is ignored, and may hold a colon
 	}
-	rider, err := s.riderOf(ctx, token)
-	if err != nil {
-		return nil, huma.ErrorWithHeaders(err, http.Header{"WWW-Authenticate": {`Basic realm="tiffin"`}})
-	}
-	body, err := r.body(maxBody)
-	if err == nil {
-		_, _, err = s.take(context.WithoutCancel(ctx), rider, OwnTracks, body) // a photo may have used up the call's time
-	}
-	return &api.Answer[[]struct{}]{Body: []struct{}{}}, err // the app reads it as messages for the phone
-}
-
-func (s stockApps) postOsmAnd(ctx context.Context, _ auth.Identity, r *appRequest) (*api.Answer[Results], error) {
-	body, err := r.body(maxOsmAndBody)
+	var body bytes.Buffer
+	large, err := r.read(&body, smallBody)
 	if err != nil {
 		return nil, err
 	}
-	report := parseOsmAnd(r.http.URL().RawQuery, body, time.Now().UnixMilli())
-	token := r.http.Param("token")
-	if token == "" {
-		token = report.device
-	}
 	rider, err := s.riderOf(ctx, token)
+	if large && err == nil {
+		if _, err = r.finish(&body, maxBody); err != nil { // JSON that is cut short does not parse
+			return nil, err
+		}
+		rider, err = s.riderOf(ctx, token)
+	}
+	if err != nil {
+		return nil, huma.ErrorWithHeaders(err, http.Header{"WWW-Authenticate": {`Basic realm="tiffin"`}})
+	}
+	_, _, err = s.take(ctx, rider, OwnTracks, body.Bytes())
+	return &api.Answer[[]struct{}]{Body: []struct{}{}}, err // the app reads it as messages for the phone
+}
+
+func (s endpoints) postOsmAnd(ctx context.Context, _ auth.Identity, r *appRequest) (*api.Answer[Results], error) {
+	var body bytes.Buffer
+	tooLong, err := r.finish(&body, smallBody)
+	if err != nil {
+		return nil, err
+	}
+	report := parseOsmAnd(r.http.URL().RawQuery, body.Bytes(), time.Now().UnixMilli())
+	if tooLong { // a form that is cut short may end within a number
+		report.fix, report.fault = nil, wire.WrongFormat
+	}
+	rider, err := s.riderOf(ctx, cmp.Or(r.http.Param("token"), report.device))
 	if err != nil {
 		return nil, err
 	}
@@ -100,7 +116,7 @@ func (s stockApps) postOsmAnd(ctx context.Context, _ auth.Identity, r *appReques
 }
 
 // riderOf returns whose fixes a token sends. If it no longer does, their diagnosis says so.
-func (s stockApps) riderOf(ctx context.Context, token string) (string, error) {
+func (s endpoints) riderOf(ctx context.Context, token string) (string, error) {
 	who, err := s.api.Identify(ctx, token)
 	switch {
 	case errors.Is(err, auth.ErrUnavailable):

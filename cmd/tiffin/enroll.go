@@ -22,7 +22,7 @@ type enrollCmd struct {
 	App    string   `default:"traccar" enum:"traccar,owntracks,owntracks-mqtt" help:"One of ${enum}."`
 	Name   string   `help:"A name for the phone, to tell the rider's apart."`
 	List   bool     `xor:"instead" help:"List the rider's devices instead."`
-	Revoke *string  `xor:"instead" placeholder:"DEVICE" help:"Revoke this device instead, or \"all\" of the rider's."`
+	Revoke *string  `xor:"instead" placeholder:"DEVICE" help:"Revoke the device with this id or credential instead, or \"all\" of the rider's."`
 	Server apiFlags `embed:""`
 }
 
@@ -79,6 +79,8 @@ func (c *enrollCmd) list(ctx context.Context, server *client.Client) error {
 	all, err := server.Devices(ctx, c.ID)
 	if err != nil {
 		return err
+	} else if len(all) == 0 && c.Revoke != nil { // a mistyped id must not pass for a lost phone that is now cut off
+		return fmt.Errorf("nothing was revoked: rider %s has no devices", c.ID)
 	}
 	when := func(ms int64) string {
 		if ms == 0 {

@@ -27,7 +27,7 @@ func (n *node) addPhones(ctx context.Context, config *broker.Config) error {
 	return n.stores.db.Migrate(ctx, "devices", devices.Migrations)
 }
 
-// publicMQTT is nil if there is no listener, or only one that is less safe than the public URL.
+// publicMQTT is nil if there is no listener, or only one that is less safe, or less public, than the public URL.
 func (n *node) publicMQTT() (*url.URL, error) {
 	if given := n.config.Phones.PublicMQTT; given != nil && *given != (url.URL{}) {
 		if _, err := strconv.ParseUint(given.Port(), 10, 16); err != nil || given.Hostname() == "" || given.Scheme != "tls" && given.Scheme != "tcp" {
@@ -46,6 +46,9 @@ func (n *node) publicMQTT() (*url.URL, error) {
 	if listener == nil {
 		return nil, nil
 	}
-	_, port, err := net.SplitHostPort(listener.Addr().String())
+	host, port, err := net.SplitHostPort(listener.Addr().String())
+	if devices.Local(host) && !devices.Local(base.Hostname()) {
+		return nil, err
+	}
 	return &url.URL{Scheme: scheme, Host: net.JoinHostPort(base.Hostname(), port)}, err
 }

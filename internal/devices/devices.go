@@ -99,7 +99,10 @@ func (r *Registry) revoke(ctx context.Context, rider, id string) error {
 		if err := tx.Lock(ctx, "revocations"); err != nil {
 			return err
 		}
-		_, err := tx.ExecContext(ctx, `UPDATE devices SET revoked_at = $3, revocation = (SELECT MAX(revocation) + 1 FROM devices)
+		// The number follows the clock, so that one which a failover or a restore has lost is not used again: a node that
+		// had seen it would pass over the new revocation.
+		_, err := tx.ExecContext(ctx, `UPDATE devices SET revoked_at = $3,
+			revocation = (SELECT CASE WHEN MAX(revocation) < $3 THEN $3 ELSE MAX(revocation) + 1 END FROM devices)
 			WHERE revoked_at = 0 AND `+chosen, rider, id, time.Now().UnixMilli())
 		return err
 	})

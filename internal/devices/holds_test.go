@@ -1,9 +1,11 @@
 package devices
 
 import (
+	"context"
 	"errors"
 	"path/filepath"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"tiffin/internal/auth"
@@ -17,11 +19,16 @@ func must(t *testing.T, err error) {
 	}
 }
 
-func TestOnceARevocationReturnsANodeThatHeardNothingHasToAskTheDatabase(t *testing.T) {
-	ctx := t.Context()
+func newDatabase(t *testing.T) *database.DB {
 	db, err := database.OpenSQLite(filepath.Join(t.TempDir(), "devices.db"))
 	must(t, err)
-	must(t, db.Migrate(ctx, "devices", Migrations))
+	t.Cleanup(func() { db.Close() })
+	must(t, db.Migrate(t.Context(), "devices", Migrations))
+	return db
+}
+
+func TestOnceARevocationReturnsANodeThatHeardNothingHasToAskTheDatabase(t *testing.T) {
+	ctx, db := t.Context(), newDatabase(t)
 	office, deaf := New(db, false), New(db, false) // neither runs
 	told := map[string]bool{}
 	hold := func(rider string) (string, *Hold) {
@@ -56,4 +63,32 @@ func TestOnceARevocationReturnsANodeThatHeardNothingHasToAskTheDatabase(t *testi
 	if kept.Release(); len(deaf.byDevice) > 0 {
 		t.Errorf("%d holds are left", len(deaf.byDevice))
 	}
+}
+
+func TestARevocationIsHeardThoughTheDatabaseHasLostAnEarlierOne(t *testing.T) {
+	ctx, db := t.Context(), newDatabase(t)
+	r, told := New(db, true), false
+	_, _, err := r.create(ctx, "r1", "")
+	must(t, err)
+	_, credential, err := r.create(ctx, "r2", "")
+	must(t, err)
+	_, _, err = r.Hold(ctx, credential, func() { told = true })
+	must(t, err)
+	must(t, r.revoke(ctx, "r1", ""))
+	must(t, db.Write(ctx, func(tx database.Tx) error {
+		_, err := tx.ExecContext(ctx, `UPDATE devices SET revoked_at = 0, revocation = 0`)
+		return err
+	}))
+	time.Sleep(2 * time.Millisecond) // no failover is quicker
+	if must(t, r.revoke(ctx, "r2", "")); !told {
+		t.Error("the connection outlives its revocation")
+	}
+}
+
+func TestANodeWithNoDeviceConnectedNeverAsksTheDatabase(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+		defer cancel()
+		New(nil, false).Run(ctx) // a read would panic
+	})
 }

@@ -32,7 +32,17 @@ type enrolInput struct {
 
 type deviceInput struct {
 	ID     api.ID `path:"id"`
-	Device api.ID `path:"device"`
+	Device api.ID `path:"device" doc:"The device's id, or its credential."`
+}
+
+// Resolve puts a device's id in place of its credential, which is all that one has of a link that leaked. That is
+// before the audit trail sees the call.
+func (in *deviceInput) Resolve(huma.Context) []error {
+	if auth.IsDevice(string(in.Device)) {
+		id, _ := digest(string(in.Device))
+		in.Device = api.ID(id)
+	}
+	return nil
 }
 
 // Serve lets a take credentials, and adds the routes that manage them. Those are for staff alone: a rider's token must

@@ -4,6 +4,7 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"maps"
+	"net"
 	"net/netip"
 	"net/url"
 	"regexp"
@@ -27,12 +28,20 @@ type Addresses struct {
 	MQTT *url.URL // tcp:// or tls://, with a port; nil if it is not known
 }
 
+// Local reports whether an address means this machine alone.
+func Local(host string) bool {
+	ip, _ := netip.ParseAddr(host)
+	return ip.IsLoopback() || host == "localhost"
+}
+
 func (at Addresses) warning() string {
 	base, _ := url.Parse(at.HTTP) // it was checked as a flag
-	ip, _ := netip.ParseAddr(base.Hostname())
+	unreachable := func(u *url.URL) bool { return Local(u.Hostname()) || net.ParseIP(u.Hostname()).IsUnspecified() }
 	switch {
-	case ip.IsLoopback() || ip.IsUnspecified() || base.Hostname() == "localhost":
+	case unreachable(base):
 		return "A phone cannot reach " + base.Host + ". Start the server with --public-url."
+	case at.MQTT != nil && unreachable(at.MQTT):
+		return "A phone cannot reach " + at.MQTT.Host + ". Correct --public-mqtt."
 	case base.Scheme != "https" || at.MQTT != nil && at.MQTT.Scheme != "tls":
 		return "Without TLS, the credential and the rider's positions travel unencrypted."
 	}

@@ -1,6 +1,6 @@
 -- +goose Up
 
--- id is the start of hash, which is the SHA-256 of the credential. revocation counts up in the order of commits, so a
+-- id is the start of hash, which is the SHA-256 of the credential. revocation rises in the order of commits, so a
 -- node can ask for those that it has not seen. It and revoked_at are 0 while the credential is good.
 CREATE TABLE devices (
     id         TEXT PRIMARY KEY,

@@ -20,8 +20,9 @@ type builder struct {
 	*Graph
 	profile   profile
 	ways      []way
-	ids       []osm.NodeID // sorted
-	nodes     []node       // of ids
+	located   []osm.WayNode // whose places the ways give, as an extract may do in place of listing them
+	ids       []osm.NodeID  // sorted
+	nodes     []node        // of ids
 	junctions int32
 }
 
@@ -35,6 +36,7 @@ type node struct {
 	lat, lon int32
 	junction int32  // from 1, once it has one
 	shared   bool   // by several ways, or by one way twice
+	wayEnd   bool   // some way begins or ends here
 	passage  access // untagged if the extract lacks the node
 }
 
@@ -49,13 +51,16 @@ func Build(ctx context.Context, source extract.Source, vehicle Vehicle) (*Graph,
 		return nil, err
 	}
 	b.listNodes()
+	for _, n := range b.located {
+		b.place(n.ID, n.Lat, n.Lon, nil)
+	}
 	if err := source.Scan(ctx, osm.TypeNode, b.readNode); err != nil {
 		return nil, err
 	}
 	for _, w := range b.ways {
 		b.cut(w)
 	}
-	b.ways = nil
+	b.ways, b.located = nil, nil
 	b.markEnclaves(b.junctions)
 	rules := newRestrictions(b)
 	if err := source.Scan(ctx, osm.TypeRelation, rules.read); err != nil {
@@ -72,6 +77,11 @@ func (b *builder) readWay(o osm.Object) {
 	if r, usable := b.profile.road(w.Tags); usable {
 		nodes := slices.Compact(w.Nodes.NodeIDs())
 		b.ways, b.ids = append(b.ways, way{r, w.ID, nodes}), append(b.ids, nodes...)
+		for _, n := range w.Nodes {
+			if n.Lat != 0 || n.Lon != 0 {
+				b.located = append(b.located, n)
+			}
+		}
 	}
 }
 
@@ -85,6 +95,11 @@ func (b *builder) listNodes() {
 		}
 	}
 	b.ids = slices.Compact(b.ids)
+	for _, w := range b.ways {
+		if len(w.nodes) > 1 {
+			b.node(w.nodes[0]).wayEnd, b.node(w.nodes[len(w.nodes)-1]).wayEnd = true, true
+		}
+	}
 }
 
 // node is nil if no road has that node.
@@ -96,21 +111,34 @@ func (b *builder) node(id osm.NodeID) *node {
 }
 
 func (b *builder) readNode(o osm.Object) {
-	read := o.(*osm.Node)
-	if n := b.node(read.ID); n != nil && math.Abs(read.Lat) <= wire.MaxLat && math.Abs(read.Lon) <= 180 {
-		n.lat, n.lon = int32(math.Round(read.Lat*unitsPerDegree)), int32(math.Round(read.Lon*unitsPerDegree))
-		n.passage = b.profile.passage(read.Tags)
+	n := o.(*osm.Node)
+	b.place(n.ID, n.Lat, n.Lon, n.Tags)
+}
+
+func (b *builder) place(id osm.NodeID, lat, lon float64, tags osm.Tags) {
+	if n := b.node(id); n != nil && onMap(wire.Place{Lat: lat, Lon: lon}) {
+		n.lat, n.lon = int32(math.Round(lat*unitsPerDegree)), int32(math.Round(lon*unitsPerDegree))
+		n.passage = b.profile.passage(tags)
 	}
 }
 
 func (n *node) place() wire.Place { return point{lat: n.lat, lon: n.lon}.place() }
 
+// A stop is a node as one way meets it.
+type stop struct {
+	*node
+	passage access
+}
+
 // cut divides a way into segments: at junctions, at barriers, and where nodes are missing.
 func (b *builder) cut(w way) {
-	var run []*node
-	for _, id := range w.nodes {
-		n := b.node(id)
-		if len(run) > 0 && (n.passage == untagged || !joinable(run[len(run)-1], n)) {
+	var run []stop
+	for i, id := range w.nodes {
+		n := stop{node: b.node(id)}
+		if n.passage = n.node.passage; n.passage != untagged && n.wayEnd && 0 < i && i < len(w.nodes)-1 {
+			n.passage = allowed // a barrier that is drawn where a side road meets this one is the side road's
+		}
+		if len(run) > 0 && (n.passage == untagged || !joinable(run[len(run)-1].node, n.node)) {
 			b.addSegment(w, run)
 			run = run[:0]
 		}
@@ -129,7 +157,7 @@ func joinable(a, b *node) bool {
 	return a.place().MetresTo(b.place()) <= longestPiece && math.Abs(a.place().Lon-b.place().Lon) < 180
 }
 
-func (b *builder) addSegment(w way, run []*node) {
+func (b *builder) addSegment(w way, run []stop) {
 	if len(run) < 2 {
 		return
 	}
@@ -148,8 +176,12 @@ func (b *builder) addSegment(w way, run []*node) {
 }
 
 // junction numbers a node. Each road that comes to a barrier ends at a junction of its own.
-func (b *builder) junction(n *node) int32 {
-	if n.junction == 0 || n.passage == denied {
+func (b *builder) junction(n stop) int32 {
+	if n.passage == denied {
+		b.junctions++
+		return b.junctions - 1
+	}
+	if n.junction == 0 {
 		b.junctions++
 		n.junction = b.junctions
 	}

@@ -20,7 +20,7 @@ import (
 )
 
 // cacheVersion must rise with any change to what is stored, or to what is made of an extract.
-const cacheVersion = 3
+const cacheVersion = 4
 
 // A cache is one file for each vehicle: a key, the router's arrays as they lie in memory, and a checksum. The arrays
 // are used where they are read, so loading takes no time or memory beyond the file's. The zero cache holds nothing.

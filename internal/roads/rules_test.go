@@ -2,8 +2,11 @@ package roads
 
 import (
 	"math"
+	"slices"
 	"strings"
 	"testing"
+
+	"github.com/paulmach/osm"
 )
 
 func TestTagsDecideWhoMayTakeAShortCut(t *testing.T) {
@@ -78,6 +81,12 @@ func TestPrivateRoadsServeOnlyRidesThatStartOrEndThere(t *testing.T) {
 	}
 }
 
+func TestABarrierDrawnOnAJunctionBarsOnlyTheSideRoad(t *testing.T) {
+	for _, barrier := range []string{"m barrier=bollard", "m barrier=gate access=private"} {
+		draw("abmcd\n  o\n\ne p f\n  q", "abmcd", "mop", "aepfd", "pq", barrier).expect(t, Car, "abmcd", "dcmba", "baepq")
+	}
+}
+
 func TestTurnRestrictionsAreObeyed(t *testing.T) {
 	const drawing = "a b c  g\n\n  d e\n\n  f"
 	streets := []string{"ab", "bc", "cg", "bd", "de", "df", "ce"}
@@ -124,6 +133,19 @@ func TestUntidyExtractsGiveRoutes(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) { draw(drawing, c.ways...).expect(t, Car, c.routes...) })
 	}
+}
+
+func TestWaysMayGiveThePlacesOfTheirNodes(t *testing.T) {
+	s := draw("a m b\n\nc   d", "amb", "acdb", "m barrier=bollard")
+	s.objects = slices.DeleteFunc(s.objects, func(o osm.Object) bool { n, ok := o.(*osm.Node); return ok && n.Tags == nil })
+	for _, o := range s.objects {
+		if w, ok := o.(*osm.Way); ok {
+			for i, n := range w.Nodes {
+				w.Nodes[i].Lat, w.Nodes[i].Lon = s.nodes[rune(n.ID)].Lat, s.nodes[rune(n.ID)].Lon
+			}
+		}
+	}
+	s.expect(t, Car, "acdb")
 }
 
 func TestNodesThatAreNowhereAreLeftOut(t *testing.T) {

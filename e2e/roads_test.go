@@ -97,3 +97,28 @@ func TestARiderAcrossTheRiverIsNotTheNearest(t *testing.T) {
 		}
 	}
 }
+
+func TestAServerThatIsPreparingRoadsStopsWhenItIsAsked(t *testing.T) {
+	t.Parallel()
+	const side = 250 // junctions, of a grid that takes far longer to prepare than a signal does to arrive
+	var objects extract.Objects
+	for i := range side {
+		street, avenue := &osm.Way{ID: osm.WayID(1 + i)}, &osm.Way{ID: osm.WayID(1 + side + i)}
+		for j := range side {
+			objects = append(objects, &osm.Node{ID: osm.NodeID(1 + i*side + j), Lat: 10 + float64(i)/1000, Lon: 70 + float64(j)/1000})
+			street.Nodes = append(street.Nodes, osm.WayNode{ID: osm.NodeID(1 + i*side + j)})
+			avenue.Nodes = append(avenue.Nodes, osm.WayNode{ID: osm.NodeID(1 + j*side + i)})
+		}
+		street.Tags = osm.Tags{{Key: "highway", Value: "residential"}}
+		avenue.Tags = street.Tags
+		objects = append(objects, street, avenue)
+	}
+	file := filepath.Join(t.TempDir(), "grid.osm.pbf")
+	must(t, os.WriteFile(file, extracttest.Encode(objects), 0o600))
+	n := newNode(t, "--osm", file)
+	n.launch()
+	eventually(t, "it prepares the roads", func() bool { return strings.Contains(n.log.String(), "preparing roads") })
+	if code := n.stop(); code != 0 || strings.Contains(n.log.String(), "roads loaded") {
+		t.Errorf("it exited with %d", code)
+	}
+}

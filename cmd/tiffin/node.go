@@ -71,9 +71,12 @@ func startNode(ctx context.Context, c *serveCmd, tokens auth.Tokens) (*node, err
 	n.stores.undo = &n.undo
 	err := n.stores.open(ctx, c.Identity.Data, &c.Stores)
 	if err == nil {
-		ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
+		running, cancel := context.WithCancel(context.WithoutCancel(ctx))
 		n.undo.add(func() error { cancel(); n.background.Wait(); return nil })
-		err = n.start(ctx, c)
+		detach := context.AfterFunc(ctx, cancel) // preparing roads can take minutes
+		if err = n.start(running, c); !detach() && err == nil {
+			return nil, errors.Join(ctx.Err(), n.stop())
+		}
 	}
 	if err != nil {
 		return nil, errors.Join(err, n.undo.run())

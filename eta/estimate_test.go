@@ -77,6 +77,13 @@ func TestAForgottenOrderOrAWrongReadyTimeTeachesNothing(t *testing.T) {
 	}
 }
 
+func TestAnOrderForTonightHoldsUpNoOther(t *testing.T) {
+	tonight, now := job("a", 420, 10), job("b", 10, 10)
+	if alone, both := minutesUntil([]Job{now}, 0), minutesUntil([]Job{tonight, now}, 0); both[1] != alone[0] || both[0] < 430 {
+		t.Errorf("alone it takes %v minutes, and after a booking the two take %v", alone, both)
+	}
+}
+
 func TestEveryEstimateLiesAheadWhateverWasLearned(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		m, within := Model{}, func(hours int64) int64 { return noon + rapid.Int64Range(-hours*3600_000, hours*3600_000).Draw(t, "at") }

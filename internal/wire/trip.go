@@ -16,19 +16,23 @@ type Stop struct {
 // food that has been picked up. Orders that were assigned by hand share a bag if they wait at the same place.
 func Stops(carried []Order) []Stop {
 	carried = slices.SortedFunc(slices.Values(carried), func(a, b Order) int {
-		return cmp.Or(cmp.Compare(a.toFetch(), b.toFetch()), cmp.Compare(a.AssignedAt, b.AssignedAt), cmp.Compare(a.ID, b.ID))
+		return cmp.Or(cmp.Compare(a.toFetch(), b.toFetch()), cmp.Compare(a.turn(), b.turn()), cmp.Compare(a.ID, b.ID))
 	})
 	type bagKey struct {
 		trip    string
 		pickup  Place
 		toFetch int
+		slot    int64
 	}
 	var keys []bagKey
 	bags := map[bagKey][]Order{}
 	for _, o := range carried {
 		key := bagKey{trip: o.Trip}
 		if o.Trip == "" {
-			key = bagKey{"", o.Pickup, o.toFetch()}
+			key = bagKey{"", o.Pickup, o.toFetch(), 0}
+			if o.turn() > o.AssignedAt {
+				key.slot = o.ReadyAt / soon
+			}
 		}
 		if bags[key] == nil {
 			keys = append(keys, key)
@@ -49,6 +53,17 @@ func Stops(carried []Order) []Stop {
 		}
 	}
 	return stops
+}
+
+// soon is half an hour. Food that is due later than that after its assignment was booked ahead, and holds up nothing.
+const soon = 30 * 60 * 1000
+
+// turn places an order among its rider's others.
+func (o Order) turn() int64 {
+	if o.State == Accepted {
+		return max(o.AssignedAt, o.ReadyAt-soon)
+	}
+	return o.AssignedAt
 }
 
 func (o Order) toFetch() int {

@@ -1,6 +1,6 @@
 // Measures the live map's frames in Chromium, against the real binary, with a fleet in view that moves every 4 s.
 //
-//   npm run build && npx tsx tools/frames.ts [--riders 10000] [--seconds 15] [--gpu] [--shots DIR] [-- FLAGS OF serve]
+//   npm run build && npx tsx tools/frames.ts [--riders 10000] [--seconds 15] [--centre LAT/LON] [--gpu] [--shots DIR] [-- FLAGS OF serve]
 import { setTimeout as pause } from "node:timers/promises";
 import { parseArgs } from "node:util";
 import mqtt from "mqtt";
@@ -23,6 +23,8 @@ const { values: options, positionals: serverFlags } = parseArgs({
 const [count, seconds] = [Number(options.riders), Number(options.seconds)];
 const [lat = 0, lon = 0] = options.centre.split("/").map(Number);
 const interval = 4000;
+/** As on a computer without one: only WebGL is emulated, and the page is drawn and composed by the CPU. */
+const noGPU = ["--disable-gpu", "--enable-unsafe-swiftshader"];
 
 /** Riders go round circles of 200 m at 7 m/s. They fill a disc of this radius in metres, thickest in the middle. */
 function placeOf(n: number, radius: number, time: number) {
@@ -76,14 +78,15 @@ async function measure(page: Page, during: () => Promise<unknown>) {
   await during();
   const frames: [number, number][] = await page.evaluate("[...spent]");
   const [after, took] = [await read(), (performance.now() - began) / 1000];
-  const share = (name: string) => `${((100 * ((after[name] ?? 0) - (before[name] ?? 0))) / took).toFixed(1)}%`;
+  const cpu = (name: string) => 1000 * ((after[name] ?? 0) - (before[name] ?? 0));
   const spread = (values: number[]) =>
     [0.5, 0.95, 0.99].map((p) => values.toSorted((a, b) => a - b)[Math.floor(p * values.length)]?.toFixed(1)).join(" / ");
   return {
     "frame ms, p50 / p95 / p99": spread(frames.slice(1).map(([at], i) => at - (frames[i]?.[0] ?? 0))),
     "script ms a frame": spread(frames.map(([, spent]) => spent)),
-    "script CPU": share("ScriptDuration"),
-    "main thread CPU": share("TaskDuration"),
+    // CPU time holds on a busy machine, where the two above don't.
+    "script CPU ms a frame": (cpu("ScriptDuration") / frames.length).toFixed(1),
+    "main thread busy": `${(cpu("TaskDuration") / took / 10).toFixed(1)}%`,
   };
 }
 
@@ -104,7 +107,7 @@ await scoped(async (t) => {
   await ride(t, server);
   const page = await open(t, `${server.url}/map#token=${token("agent", "frames")}&at=12/${options.centre}`, {
     ...desktop,
-    flags: options.gpu ? ["--enable-gpu"] : undefined,
+    flags: options.gpu ? ["--enable-gpu"] : noGPU,
     before: (page) => page.addInitScript(recorder),
   });
   const moving = async () => {

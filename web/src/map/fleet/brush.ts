@@ -103,7 +103,7 @@ export class Brush {
   }
 }
 
-function drawMark(pen: Pen, look: Look, radius: number): void {
+export function drawMark(pen: Pen, look: Look, radius: number): void {
   const shape = (r: number, colour: string) => {
     if (look !== "busy") return disc(pen, 0, 0, r, colour);
     pen.beginPath();

@@ -17,6 +17,7 @@ export function cameraOf(map: MapLibre): Camera {
 }
 
 export function sees({ scale, left, top, width, height }: Camera, x: number, y: number, margin = 0): boolean {
-  const [px, py] = [(x - left) * scale, (y - top) * scale];
+  const px = (x - left) * scale;
+  const py = (y - top) * scale;
   return px >= -margin && py >= -margin && px <= width + margin && py <= height + margin;
 }

@@ -43,6 +43,7 @@ export class Rider {
 
 export class Fleet {
   readonly riders = new Map<string, Rider>();
+  #glides = !stillness.matches;
 
   enter(mark: Mark): void {
     const rider = this.riders.get(mark.id) ?? new Rider(mark.id);
@@ -57,7 +58,7 @@ export class Fleet {
     if (x !== rider.x || y !== rider.y) {
       const time = performance.now();
       const [dx, dy] = [x - rider.xAt(time), y - rider.yAt(time)];
-      const glides = Math.hypot(dx, dy) < longestStep && !stillness.matches;
+      const glides = Math.hypot(dx, dy) < longestStep && this.#glides;
       const takes = Math.min(Math.abs(mark.ts - rider.ts) + slack, longestGlide);
       rider.vx = glides ? dx / takes : 0;
       rider.vy = glides ? dy / takes : 0;
@@ -78,6 +79,7 @@ export class Fleet {
   /** Forgets those who have left, and decides how the others look. */
   review(serverTime: number): void {
     const time = performance.now();
+    this.#glides = !stillness.matches;
     for (const rider of this.riders.values()) {
       if (!rider.cells && time - rider.leftAt > grace) this.riders.delete(rider.id);
       rider.look = serverTime - rider.ts >= freshFor ? "stale" : rider.busy ? "busy" : "free";

@@ -2,6 +2,7 @@
 import { Brush } from "./brush";
 import type { Camera } from "./camera";
 import type { Groups } from "./clusters";
+import { Dots } from "./dots";
 import type { Rider } from "./fleet";
 
 export interface Picture extends Groups {
@@ -12,7 +13,7 @@ export interface Picture extends Groups {
 }
 
 /** With more riders than these in view, tags are clutter; then headings; and then all but a dot. */
-const [mostTags, mostHeadings, mostMarks] = [60, 400, 2000];
+const [mostTags, mostHeadings, mostMarks] = [60, 400, 1000];
 /** A heading outlasts its glide by this many milliseconds, so that it doesn't flicker between fixes. */
 const headingLingers = 1500;
 
@@ -20,6 +21,7 @@ export class Painter {
   readonly canvas = Object.assign(document.createElement("canvas"), { className: "riders" });
   #pen = this.canvas.getContext("2d") as CanvasRenderingContext2D;
   #brush = new Brush(this.#pen);
+  #dots?: Dots;
 
   /** Returns the speed of the fastest rider whom it drew, in pixels a millisecond. */
   paint({ singles, clusters, chosen, pointed, faded }: Picture, camera: Camera, time: number): number {
@@ -27,13 +29,11 @@ export class Painter {
     const brush = this.#brush;
     const xOf = (rider: Rider) => (rider.xAt(time) - left) * scale;
     const yOf = (rider: Rider) => (rider.yAt(time) - top) * scale;
-    let fastest = 0;
     const marks = (riders: Rider[], radius: number) => {
       const mark = brush.marks(radius);
       const headings = radius >= 8 && riders.length <= mostHeadings;
       for (const rider of riders) {
         const { look, vx, vy, arrives } = rider;
-        if (arrives > time) fastest = Math.max(fastest, Math.abs(vx) + Math.abs(vy));
         mark(look, xOf(rider), yOf(rider));
         if (headings && look !== "stale" && arrives + headingLingers > time)
           brush.heading(xOf(rider), yOf(rider), vx, vy, radius);
@@ -41,7 +41,8 @@ export class Painter {
     };
 
     this.#clear(camera);
-    this.#pen.globalAlpha = faded ? 0.35 : 1;
+    const opacity = faded ? 0.35 : 1;
+    this.#pen.globalAlpha = opacity;
     if (zoom >= 15 && singles.length <= mostTags && !faded) {
       for (const rider of singles) {
         const inTheWay = (other: Rider) =>
@@ -49,8 +50,13 @@ export class Painter {
         if (!singles.some(inTheWay) && !(chosen && inTheWay(chosen))) brush.tag(rider.id, xOf(rider), yOf(rider) + 13, false);
       }
     }
-    const radius = Math.min(Math.max(Math.round(zoom) - 4, 6), 10);
-    marks(singles, singles.length > mostMarks ? 3.5 : faded || singles.length > mostHeadings ? 6 : radius);
+    if (singles.length > mostMarks && this.canvas.width && this.canvas.height) {
+      if (this.#dots?.opacity !== opacity) this.#dots = new Dots(this.#pen, opacity);
+      for (const rider of singles) this.#dots.add(rider.look, xOf(rider), yOf(rider));
+      this.#dots.show();
+    } else {
+      marks(singles, faded || singles.length > mostHeadings ? 6 : Math.min(Math.max(Math.round(zoom) - 4, 6), 10));
+    }
     for (const group of clusters) brush.cluster(group, (group.x - left) * scale, (group.y - top) * scale);
     this.#pen.globalAlpha = 1;
     for (const rider of [pointed, chosen]) {
@@ -59,13 +65,16 @@ export class Painter {
       marks([rider], 13);
       brush.tag(rider.id, xOf(rider), yOf(rider) + 18, true);
     }
-    return fastest * scale;
+    const faster = (most: number, rider?: Rider) =>
+      rider && rider.arrives > time ? Math.max(most, Math.abs(rider.vx) + Math.abs(rider.vy)) : most;
+    return singles.reduce(faster, faster(0, chosen)) * scale;
   }
 
   #clear({ width, height }: Camera): void {
     const [across, down] = [Math.round(width * devicePixelRatio), Math.round(height * devicePixelRatio)];
     if (this.canvas.width !== across || this.canvas.height !== down) {
       Object.assign(this.canvas, { width: across, height: down });
+      this.#dots = undefined;
       Object.assign(this.canvas.style, { width: `${width}px`, height: `${height}px` });
     }
     this.#pen.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, 0, 0);

@@ -1,8 +1,9 @@
 // The live map's riders, its addresses and signing in, against the real binary.
 import assert from "node:assert/strict";
 import { test } from "node:test";
+import mqtt from "mqtt";
 import { checkAccessibility, eventually, open, serve, token } from "./harness.mjs";
-import { clickOn, drawnAt, drawnNear, fragment, legendReads, mercator, offsetOf, visit } from "./mapping.mjs";
+import { clickOn, drawnAt, drawnNear, fragment, legendReads, mercator, noGPU, offsetOf, visit } from "./mapping.mjs";
 import { at, places } from "./tracking.mjs";
 
 test("riders on the map", async (t) => {
@@ -15,6 +16,8 @@ test("riders on the map", async (t) => {
   const requests = [];
   const page = await open(t, `${server.url}/map#at=${home}`, {
     viewport: { width: 1000, height: 640 },
+    flags: noGPU,
+    locale: "en-GB",
     expected: /status of 40[13]/,
     async before(page) {
       await page.addInitScript("{ const real = Date.now; window.skew = -3600e3; Date.now = () => real() + skew }");
@@ -133,6 +136,23 @@ test("riders on the map", async (t) => {
     assert.equal(fragment(page).get("rider"), "c5");
     await page.goBack();
     await page.getByRole("region", { name: "Rider c5" }).waitFor({ state: "detached" });
+  });
+
+  await t.test("over a thousand riders are dots, each in its place", async () => {
+    const throng = Array.from({ length: 1001 }, (_, i) => `t${i}`);
+    const waiting = throng.values();
+    await Promise.all(
+      Array.from({ length: 20 }, async () => {
+        for (const id of waiting) await server.shift(id);
+      }),
+    );
+    const client = await mqtt.connectAsync(server.mqtt, { username: "fleet", password: token("service", "fleet") }, false);
+    const spots = [at(-100, -100), at(150, -50)];
+    const fix = (i) => JSON.stringify({ ts: Date.now(), ...spots[i ? 0 : 1] });
+    await Promise.all(throng.map((id, i) => client.publishAsync(`riders/${id}/fix`, fix(i), { qos: 1 })));
+    await client.endAsync();
+    await page.getByText("30 of 1,013").waitFor();
+    for (const place of spots) await drawnAt(page, "free", place);
   });
 
   await t.test("it recovers when the server restarts, wherever the map went meanwhile", async () => {

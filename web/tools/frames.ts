@@ -6,6 +6,7 @@ import { parseArgs } from "node:util";
 import mqtt from "mqtt";
 import type { Page } from "playwright-core";
 import { desktop, eventually, open, scoped, serve, token } from "../test/harness.mjs";
+import { noGPU } from "../test/mapping.mjs";
 
 type Scope = Parameters<typeof serve>[0];
 type Server = Awaited<ReturnType<typeof serve>>;
@@ -23,8 +24,6 @@ const { values: options, positionals: serverFlags } = parseArgs({
 const [count, seconds] = [Number(options.riders), Number(options.seconds)];
 const [lat = 0, lon = 0] = options.centre.split("/").map(Number);
 const interval = 4000;
-/** As on a computer without one: only WebGL is emulated, and the page is drawn and composed by the CPU. */
-const noGPU = ["--disable-gpu", "--enable-unsafe-swiftshader"];
 
 /** Riders go round circles of 200 m at 7 m/s. They fill a disc of this radius in metres, thickest in the middle. */
 function placeOf(n: number, radius: number, time: number) {

@@ -5,6 +5,8 @@ import { Store } from "./store";
 
 export class Link {
   readonly status = new Store<Status>("connecting");
+  /** How many times it has come back after being live. */
+  readonly recoveries = new Store(0);
   #client: MqttClient;
   #hearers = new Map<string, (payload: Uint8Array) => void>();
 
@@ -13,6 +15,7 @@ export class Link {
     // What is wanted changes while the server is away, so each connection subscribes to what is wanted then.
     this.#client.options.resubscribe = false;
     this.#client.on("connect", () => this.#hearers.size && this.#client.subscribe([...this.#hearers.keys()]));
+    this.#client.once("connect", () => this.#client.on("connect", () => this.recoveries.set(this.recoveries.value + 1)));
     this.#client.on("message", (topic, payload) => this.#hearers.get(topic)?.(payload));
   }
 

@@ -12,7 +12,7 @@ export function SignIn({ refusal }: { refusal?: string }) {
       >
         <Logo />
         <h1>Sign in to the live map</h1>
-        <p class="soft">See every rider, and the orders that need a person.</p>
+        <p class="soft">Every rider and every order, as they move.</p>
         <label class="labelled">
           Agent token
           <input class="field" name="token" type="password" autocomplete="off" required ref={(field) => field?.focus()} />

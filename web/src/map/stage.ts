@@ -22,8 +22,10 @@ function parseAt({ at = "" }: View): { zoom: number; center: Place } | undefined
 
 export class Stage {
   readonly overlay: Overlay;
-  /** The address, or the agent's hand, has said where to look since the last navigation. */
-  #steered = !!parseAt(visited.value);
+  /** The last navigation said where to look. */
+  #placed = !!parseAt(visited.value);
+  /** The agent has moved the map since then. */
+  #steered = false;
 
   static async create(container: HTMLElement, link: Link): Promise<Stage> {
     const { map, bounds } = await createMap(container, {
@@ -45,11 +47,11 @@ export class Stage {
     link: Link,
     bounds?: [number, number, number, number],
   ) {
-    if (bounds && !this.#steered) map.fitBounds(bounds, { animate: false });
+    if (bounds && !this.#placed) map.fitBounds(bounds, { animate: false });
     this.overlay = new Overlay(map, link);
     const stop = visited.listen((view) => {
       const camera = parseAt(view);
-      this.#steered = !!camera;
+      [this.#placed, this.#steered] = [!!camera, false];
       if (camera) map.jumpTo(camera);
       else amend({ at: this.at });
     });
@@ -81,13 +83,13 @@ export class Stage {
 
   /** Fits places into the part of the map that no panel covers, unless somebody has said where to look. */
   frame(places: Place[]): void {
-    if (this.#steered || !places.length) return;
+    if (this.#placed || this.#steered || !places.length) return;
     const bounds = places.reduce((all, { lon, lat }) => all.extend([lon, lat]), new LngLatBounds());
     const near = this.map.getZoom() > 10 && this.map.getBounds().intersects(bounds);
     this.map.fitBounds(bounds, { padding: this.#padding(), maxZoom: 15.5, linear: true, duration: near ? 600 : 0 });
   }
 
-  /** Brings a rider back when they ride out of sight. */
+  /** Brings a rider back when they are out of sight, unless the agent has looked away. */
   follow(place: Place): void {
     const { x, y } = this.map.project(place);
     const { left, top, right, bottom } = this.#padding();
@@ -105,7 +107,7 @@ export class Stage {
       v1`/riders?lat=${lat}&lon=${lng}&radius_m=20100000&status=on_shift&limit=2000`,
     );
     if (view !== visited.value) return;
-    if (insist) this.#steered = false;
+    if (insist) this.#placed = this.#steered = false;
     this.frame(riders.slice(0, Math.ceil(riders.length * 0.98)).map((rider) => rider.position));
   }
 

@@ -1,7 +1,7 @@
 // Whom dispatch offered an order to, and why them.
 import { isOpen, type Order } from "../../shared/wire";
 import { useGet, v1 } from "../api";
-import { clock, sentence, type Tone } from "../format";
+import { clock, type Tone } from "../format";
 import { Failure, OrderLink, RiderLink, Section } from "../parts";
 
 interface Candidate {
@@ -31,7 +31,11 @@ const outcomes: Record<string, [name: string, tone: Tone]> = {
   withdrawn: ["Withdrawn", ""],
 };
 
-const minutes = (n: number): string => `${n.toFixed(1).replace("-", "−")} min`;
+const tenths = (n: number): string => (Math.round(n * 10) / 10).toFixed(1).replace("-", "−");
+
+function sum(parts: Candidate["parts"]): string {
+  return (parts ?? []).flatMap(({ name, minutes }) => (Math.abs(minutes) < 0.05 ? [] : `${name} ${tenths(minutes)}`)).join(" · ");
+}
 
 export function Dispatch({ order }: { order: Order }) {
   // An offer comes and goes without a change to the order.
@@ -42,7 +46,7 @@ export function Dispatch({ order }: { order: Order }) {
   return (
     <Section title={offers[0]?.rider === order.rider && order.rider ? "Why this rider" : "Offers"}>
       <Failure problem={problem} />
-      {data?.snag && <p class="notice warn">{sentence(data.snag)}</p>}
+      {data?.snag && <p class="notice warn">{data.snag}</p>}
       {offers.map((offer, i) => (
         <details key={offer.id} class="offer" open={i === 0}>
           <summary>
@@ -52,7 +56,7 @@ export function Dispatch({ order }: { order: Order }) {
             <span class={`badge ${outcomes[offer.outcome]?.[1]}`}>{outcomes[offer.outcome]?.[0] ?? offer.outcome}</span>
             <time>{clock(offer.made_at)}</time>
           </summary>
-          <p>{sentence(offer.why)}</p>
+          <p>{offer.why}</p>
           {offer.from && (
             <p class="soft">
               It was to be taken from <RiderLink id={offer.from} />, who had gone silent or off shift.
@@ -76,10 +80,10 @@ function Candidates({ candidates }: { candidates: Candidate[] }) {
             <div class="line">
               <RiderLink id={rider} />
               {chosen && <span class="badge good">Chosen</span>}
-              <b>{minutes(score)}</b>
+              <b>{tenths(score)} min</b>
             </div>
             <div class="meter" style={{ "--share": `${(100 * Math.max(score, 0)) / worst}%` }} />
-            <p class="soft">{parts?.map((part) => `${part.name} ${minutes(part.minutes)}`).join(" · ")}</p>
+            <p class="soft">{sum(parts)}</p>
             {instead && (
               <p class="soft">Needed for {instead.flatMap((id, i) => [i ? ", " : "", <OrderLink key={id} id={id} />])} instead</p>
             )}

@@ -53,15 +53,13 @@ function legsOf(steps: Step[]): Leg[] {
 
 /** Reading a history is audited, so each leg's is read once, and again only after an outage. Live positions extend it. */
 export function useRoute(steps: Step[] | undefined, rider: string | undefined, positions: Fix[]) {
-  const online = useStore(useTools().link.status) === "live";
-  const [outages, setOutages] = useState(0);
-  useEffect(() => () => void (online && setOutages((n) => n + 1)), [online]);
+  const recoveries = useStore(useTools().link.recoveries);
   const legs = useMemo(() => steps && legsOf(steps), [steps]);
   const { data, problem } = useLoad(
     legs && JSON.stringify(legs.map((leg) => [leg.rider, leg.from])),
     (signal) =>
       Promise.all((legs ?? []).map((leg) => readHistory(leg.rider, leg.from, leg.to ?? Math.ceil(now() + 120_000), signal))),
-    { after: online ? outages : outages - 1 },
+    { after: recoveries },
   );
   const traces = useMemo<Trace[] | undefined>(
     () =>

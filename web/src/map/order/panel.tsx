@@ -23,8 +23,9 @@ export function OrderPanel({ id, attention, onChange }: { id: string; attention?
 
   useEffect(onChange, [order?.version]);
   useEmphasis({ rider: carrier, alone: !!order?.rider });
-  const places = [order?.pickup, order?.dropoff, position, ...(route.traces?.flatMap((trace) => trace.fixes) ?? [])];
-  useFrame(route.traces || route.problem ? places.filter((place) => !!place) : undefined, !position);
+  const turns = way?.map(([lon = 0, lat = 0]) => ({ lat, lon })) ?? [];
+  const places = [order?.pickup, order?.dropoff, position, ...turns, ...(route.traces?.flatMap((trace) => trace.fixes) ?? [])];
+  useFrame(route.traces || route.problem ? places.filter((place) => !!place) : undefined, `${!position} ${!way}`);
 
   if (!order) {
     return (

@@ -31,6 +31,11 @@ function describe({ type, rider, state }: Step, before?: Step): ComponentChildre
   return moves[type] ?? states[state][0];
 }
 
+function mover({ role, by }: Step): string {
+  if (role === "tracker") return "seen from their position";
+  return by === role ? `by ${by}` : `by ${by} (${role})`;
+}
+
 export function Timeline({ steps }: { steps: Step[] }) {
   return (
     <ol class="timeline" aria-label="Timeline">
@@ -38,7 +43,7 @@ export function Timeline({ steps }: { steps: Step[] }) {
         <li key={step.version + step.type} class={i === steps.length - 1 ? states[step.state][1] || "brand" : ""}>
           <div>
             <p>{describe(step, steps[i - 1])}</p>
-            <p class="soft small">{step.role === "tracker" ? "from their position" : `by ${step.by} (${step.role})`}</p>
+            <p class="soft small">{mover(step)}</p>
           </div>
           <time>{clock(step.at, true)}</time>
         </li>

@@ -28,7 +28,7 @@ export function Present({ id, rider }: { id: string; rider?: RiderStatus }) {
   useNow();
   useEmphasis({ rider: id });
   useFrame(onMap && [onMap]);
-  useEffect(() => onMap && stage?.follow(onMap), [onMap?.ts]);
+  useEffect(() => onMap && stage?.follow(onMap), [stage, onMap?.ts]);
 
   const d = diagnosis.data;
   if (!d) return <Pending of={diagnosis} />;

@@ -47,14 +47,14 @@ function findColour({ colour, x, y, reach }) {
   return sum.count ? { x: sum.x / sum.count, y: sum.y / sum.count } : undefined;
 }
 
-/** Where the map shows a look near a place, in pixels from it. @param {Page} page @param {keyof colours} look @param {Place} place */
+/** Where the map shows a look near a place, in pixels from it. @param {Page} page @param {keyof typeof colours} look @param {Place} place */
 export async function drawnNear(page, look, place, reach = 20) {
   const { x, y } = offsetOf(page, place);
   const found = await page.evaluate(findColour, { colour: colours[look], x, y, reach });
   return found && { x: found.x - x, y: found.y - y };
 }
 
-/** Waits until a rider with this look is drawn at a place. @param {Page} page @param {keyof colours} look @param {Place} place */
+/** Waits until a rider with this look is drawn at a place. @param {Page} page @param {keyof typeof colours} look @param {Place} place */
 export function drawnAt(page, look, place) {
   return eventually(async () => {
     const off = await drawnNear(page, look, place);

@@ -82,11 +82,9 @@ func TestEachArrivalIsToldOnce(t *testing.T) {
 		c := d.watchers.watchProgress(o.key(), "orders/o1")
 		var told []string
 		ts := ago(-time.Minute) // ahead, so that the fixes stay fresh on a slow machine
-		goTo := func(rider string, lat float64) fix {
+		goTo := func(rider string, lat float64) {
 			ts += 10_000
-			f := fix{TS: ts, Lat: lat, Lon: 83.30, Acc: 8}
-			d.riders.post(rider, f)
-			return f
+			d.riders.post(rider, fix{TS: ts, Lat: lat, Lon: 83.30, Acc: 8})
 		}
 		arrives := func() {
 			updates := c.until(func(u update) bool { return u.Type == "arrival" })

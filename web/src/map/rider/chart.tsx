@@ -2,7 +2,7 @@ import { type Entry, metresBetween, type Trace } from "../trace";
 
 const [bars, height] = [72, 48];
 
-/** What lies behind the slider: a bar for the speed at each time, a band for each gap and a line for each suspect fix. */
+/** What lies behind the slider: a bar for the speed at each time, a band for each gap and a tick for each suspect fix. */
 export function Chart({ trace, start, end }: { trace: Trace; start: number; end: number }) {
   const x = (time: number) => ((time - start) / (end - start || 1)) * bars;
   const speeds = Array.from({ length: bars }, () => ({ sum: 0, count: 0 }));
@@ -23,7 +23,7 @@ export function Chart({ trace, start, end }: { trace: Trace; start: number; end:
     <svg viewBox={`0 0 ${bars} ${height}`} preserveAspectRatio="none" aria-hidden="true">
       <path class="gaps" d={trace.gaps.map(([a, b]) => `M${x(a.ts)} 0H${x(b.ts)}V${height}H${x(a.ts)}z`).join("")} />
       <path class="speeds" d={speeds.map(bar).join("")} />
-      <path class="suspects" d={trace.suspects.map(({ ts }) => `M${x(ts)} 0V${height}`).join("")} />
+      <path class="suspects" d={trace.suspects.map(({ ts }) => `M${x(ts)} 1v8`).join("")} />
     </svg>
   );
 }

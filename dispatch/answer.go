@@ -82,7 +82,7 @@ func (d *Dispatcher) openOffers(ctx context.Context, rider string) ([]Offer, err
 	records, err := readOffers(ctx, d.DB, `rider = $1 AND outcome = 'open'`, rider)
 	offers := []Offer{}
 	for _, r := range records {
-		facts, err := d.Orders.Facts(ctx, rider, r.Orders)
+		facts, err := d.Orders.Facts(ctx, rider, r.trip().Orders)
 		if err != nil {
 			return nil, err
 		}

@@ -83,11 +83,13 @@ func (r record) flaw(facts ordersvc.Facts) string {
 			return fmt.Sprintf("order %s has changed hands", id)
 		}
 	}
-	if slices.ContainsFunc(facts.Rider.Orders, func(id string) bool {
+	for _, id := range slices.Concat(facts.Rider.Orders, r.trip().Orders) {
+		o := facts.Orders[id]
 		pickedUp, had := r.Carrying[id]
-		return !had || pickedUp != (facts.Orders[id].State == wire.PickedUp)
-	}) {
-		return "the rider's trip has changed"
+		stillHeld := had && o.Rider == r.rider && o.State.AwaitsPickup()
+		if !pickedUp && !stillHeld && !slices.Contains(r.Orders, id) {
+			return "the rider's trip has changed"
+		}
 	}
 	return ""
 }

@@ -107,15 +107,28 @@ func TestASecondOrderJoinsTheBagInItsPlace(t *testing.T) {
 				t.Errorf("the offer of %v leads to %v", second.Orders, got)
 			}
 		}
-
-		r.place("third", ordersvc.Import{Dropoff: north(-2000)})
-		third := r.await("r1", soon)
-		r.move("near-door", "pickup")
-		_, err = r.answer(t.Context(), backend, third.ID, accepted)
-		if problem, ok := errors.AsType[*api.Problem](err); !ok || problem.Code != "withdrawn" {
-			t.Errorf("a rider who has picked up was sent back: %v", err)
-		}
 	})
+}
+
+func TestAnOfferToAddToABagEndsWithThatBag(t *testing.T) {
+	for _, events := range [][]string{{"pickup"}, {"pickup", "deliver"}, {"pickup", "cancel"}, {"unassign"}} {
+		t.Run(strings.Join(events, " "), func(t *testing.T) {
+			simulate(t, func(t *testing.T, r *rig) {
+				r.hire("r1", north(1000))
+				r.place("held", ordersvc.Import{})
+				r.reply(r.await("r1", soon), accepted)
+				r.place("more", ordersvc.Import{})
+				more := r.await("r1", soon)
+				for _, event := range events {
+					r.move("held", event)
+				}
+				_, err := r.answer(t.Context(), backend, more.ID, accepted)
+				if problem, ok := errors.AsType[*api.Problem](err); !ok || problem.Code != "withdrawn" {
+					t.Errorf("accepting gave %v", err)
+				}
+			})
+		})
+	}
 }
 
 func TestAnOrderWaitsForARiderWhoIsNearlyFreeButNotForOneWhoIsStuck(t *testing.T) {

@@ -54,7 +54,7 @@ func (d *Dispatcher) sweep(ctx context.Context) (standing []record, err error) {
 func (d *Dispatcher) factsFor(ctx context.Context, offers []record) ([]ordersvc.Facts, error) {
 	var riderIDs, orderIDs []string
 	for _, r := range offers {
-		riderIDs, orderIDs = append(riderIDs, r.rider), append(orderIDs, r.Orders...)
+		riderIDs, orderIDs = append(riderIDs, r.rider), append(orderIDs, r.trip().Orders...)
 	}
 	riders, err := d.Orders.Riders(ctx, riderIDs)
 	if err != nil {

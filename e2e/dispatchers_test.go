@@ -157,7 +157,7 @@ func TestDispatchersThatAreKilledAndPausedNeverDoubleOrForgetAnOrder(t *testing.
 type hold struct {
 	order, trip string
 	from, to    int64
-	pickedUp    bool
+	ended       int64 // after to, if the food was in the bag meanwhile
 }
 
 func (s *scramble) audit(n *node) {
@@ -188,9 +188,12 @@ func (s *scramble) audit(n *node) {
 			case e.Type == "assign":
 				assigned, h.from = append(assigned, e.Rider), e.At
 			case h.from > 0 && h.to == 0 && (e.Type == "pickup" || e.Type == "cancel"):
-				h.to, h.pickedUp = e.At, e.Type == "pickup"
-				holds[e.Rider] = append(holds[e.Rider], h)
+				h.to = e.At
 			}
+			h.ended = e.At
+		}
+		if len(assigned) > 0 {
+			holds[assigned[0]] = append(holds[assigned[0]], h)
 		}
 		if len(takers) > 1 || !slices.Equal(takers, assigned) {
 			s.t.Errorf("%s was accepted by %v, and assigned to %v", id, takers, assigned)
@@ -199,8 +202,11 @@ func (s *scramble) audit(n *node) {
 	for rider, all := range holds {
 		slices.SortFunc(all, func(a, b hold) int { return cmp.Or(cmp.Compare(a.from, b.from), strings.Compare(a.order, b.order)) })
 		for i, h := range all {
-			if slices.ContainsFunc(all, func(other hold) bool { return other.trip == h.trip && other.pickedUp && other.to < h.from }) {
-				s.t.Errorf("%s got %+v for a bag that had left the restaurant", rider, h)
+			// A rider may leave one order of a bag behind and come back for it. Only then, or before, can more join it.
+			bag := slices.DeleteFunc(slices.Clone(all), func(o hold) bool { return o.trip != h.trip || o.from >= h.from })
+			onTheRoad := slices.ContainsFunc(bag, func(o hold) bool { return o.to < h.from && h.from < o.ended })
+			if onTheRoad || len(bag) > 0 && !slices.ContainsFunc(bag, func(o hold) bool { return o.to >= h.from }) {
+				s.t.Errorf("%s got %+v for a bag that had left the restaurant: %+v", rider, h, bag)
 			}
 			together := slices.DeleteFunc(slices.Clone(all[:i]), func(earlier hold) bool { return earlier.to <= h.from })
 			if len(together) >= 3 || slices.ContainsFunc(together, func(other hold) bool { return other.trip != h.trip }) {

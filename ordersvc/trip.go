@@ -48,7 +48,7 @@ func factsOf(ctx context.Context, q database.Querier, id string, orders map[stri
 }
 
 // Give locks a trip's orders and riders, and asks decide, in the same transaction, which of the orders the rider is to
-// get. If that is any, those of the trip that the rider has already take their new places in its sequence.
+// get. If that is any, the rider must have the rest already, which take their new places in the sequence.
 func (s *Service) Give(ctx context.Context, trip Trip, decide func(database.Tx, Facts) ([]string, error)) error {
 	var subjects []subject
 	for _, id := range trip.Orders {
@@ -81,18 +81,14 @@ func (s *Service) Give(ctx context.Context, trip Trip, decide func(database.Tx, 
 }
 
 func (trip Trip) save(ctx context.Context, tx database.Tx, orders map[string]wire.Order, given []string) error {
-	now, stop := time.Now().UnixMilli(), 0
-	for _, id := range trip.Orders {
+	now := time.Now().UnixMilli()
+	for i, id := range trip.Orders {
 		before := orders[id]
 		o, event := before, "resequence"
 		if slices.Contains(given, id) {
 			o.Rider, o.AssignedAt, event = trip.Rider, now, "assign"
 		}
-		if o.Carrier() != trip.Rider { // they had it when the trip was planned, and have lost it since
-			continue
-		}
-		stop++
-		if o.Trip, o.Stop = trip.ID, stop; o == before {
+		if o.Trip, o.Stop = trip.ID, i+1; o == before {
 			continue
 		}
 		o.Version++

@@ -112,11 +112,11 @@ func TestABadCallGetsAProblemWithAStableCode(t *testing.T) {
 		code string
 	}
 	calls := []badCall{
-		{"GET /v2/riders", nil, "not_found"},
+		{"GET /v2/riders", nil, "no_route"},
 		{"DELETE /v1/orders/o1", nil, "method_not_allowed"},
 		{"POST /openapi.json", nil, "method_not_allowed"},
 		{"GET /v1/orders/nothing", nil, "not_found"},
-		{"GET /track/nonsense", nil, "not_found"},
+		{"GET /track/nonsense", nil, "no_route"},
 		{shift, object{"on": "yes"}, "invalid"},
 		{shift, object{"on": true, "at": 1.5}, "invalid"},
 		{shift, object{"on": true, "at": time.Now().Unix()}, "invalid"},

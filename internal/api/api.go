@@ -70,6 +70,7 @@ func (a *API) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 
 func (a *API) noRoute(w http.ResponseWriter, r *http.Request) {
 	problem := Fail(http.StatusNotFound, "there is no such route; /openapi.json lists them")
+	problem.Code = "no_route" // so that a wrong address is not taken for an order that does not exist
 	for _, method := range []string{http.MethodGet, http.MethodPut, http.MethodPost, http.MethodDelete} {
 		if _, pattern := a.Mux.Handler(&http.Request{Method: method, URL: r.URL}); pattern != "/" {
 			w.Header().Add("Allow", method)

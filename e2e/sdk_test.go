@@ -221,3 +221,19 @@ func TestAnSDKRiderAnswersOffersAndTheCustomerHearsOfTheArrival(t *testing.T) {
 	}
 	customer.hears("arrival o3 dropoff")
 }
+
+func TestAWrongURLCostsNoTap(t *testing.T) {
+	t.Parallel()
+	n, folder := serve(t), t.TempDir()
+	n.importOrder("o1", "c1", "r1")
+	phone, wrong := newApp(t, "rider", "r1"), n.sdk()
+	wrong.URL += "/v1"
+	r := phone.asRider(wrong, "r1", folder)
+	must(t, r.Pickup("o1", 0))
+	phone.hears("problem api unavailable pickup o1")
+	r.Close()
+	flush(t, phone.asRider(n.sdk(), "r1", folder))
+	if o := decode[order](t, n.call(agent, "GET", "/v1/orders/o1", nil).body); o.State != "PICKED_UP" {
+		t.Errorf("the order is %s", o.State)
+	}
+}

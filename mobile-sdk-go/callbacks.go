@@ -1,17 +1,30 @@
 package tiffin
 
-import "sync"
+import (
+	"slices"
+	"sync"
+)
 
 // callbacks calls the app in order, on a goroutine that holds no lock and that nothing waits for. So a listener can be
 // slow, or call back in, without holding up the link.
 type callbacks struct {
 	mu      sync.Mutex
-	queue   []func()
+	queue   []callback
 	running bool
 	closed  bool
 }
 
-func (c *callbacks) post(call func()) {
+type callback struct {
+	call          func()
+	outlivesClose bool
+}
+
+func (c *callbacks) post(call func()) { c.add(callback{call, false}) }
+
+// insist is for news that will never come again, such as a refused tap when the app flushes and closes.
+func (c *callbacks) insist(call func()) { c.add(callback{call, true}) }
+
+func (c *callbacks) add(call callback) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.closed {
@@ -31,14 +44,14 @@ func (c *callbacks) next() (call func()) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.running = len(c.queue) > 0; c.running {
-		call, c.queue = c.queue[0], c.queue[1:]
+		call, c.queue = c.queue[0].call, c.queue[1:]
 	}
 	return call
 }
 
-// close drops the calls that have not begun.
+// close drops the calls that have not begun, unless they were insisted on.
 func (c *callbacks) close() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.queue, c.closed = nil, true
+	c.queue, c.closed = slices.DeleteFunc(c.queue, func(call callback) bool { return !call.outlivesClose }), true
 }

@@ -30,7 +30,9 @@ type Config struct {
 	// CountVerdicts makes Rider.Verdicts work, for about 35 more bytes a message.
 	CountVerdicts bool
 
-	dial link.Dialer // in tests
+	// In tests.
+	dial  link.Dialer
+	clock func() *clock.Clock
 }
 
 // A TokenSource gets tokens from the app's own backend.
@@ -56,7 +58,11 @@ func newLink(config *Config, tokens TokenSource) (*link.Link, error) {
 		return nil, errors.New("a Config and a TokenSource are required")
 	}
 	server, err := link.NewServer(config.URL, config.MQTT, config.CA, config.dial)
-	return &link.Link{Server: server, Clock: clock.New(), Token: tokens.Token}, err
+	newClock := config.clock
+	if newClock == nil {
+		newClock = clock.New
+	}
+	return &link.Link{Server: server, Clock: newClock(), Token: tokens.Token}, err
 }
 
 func checkID(of, id string) error {

@@ -38,7 +38,10 @@ type Customer struct {
 }
 
 // A watch is how far the app has seen an order. The next connection may be to a node that is a moment behind.
-type watch struct{ version, position int64 }
+type watch struct {
+	version, position int64
+	behind            bool // the last state was older than version, and so are the estimates and arrivals that follow it
+}
 
 // NewCustomer connects in the background: it needs no network.
 func NewCustomer(config *Config, tokens TokenSource, listener CustomerListener) (*Customer, error) {
@@ -129,23 +132,24 @@ func (c *Customer) receive(topic string, payload []byte) {
 	if w == nil {
 		return
 	}
-	switch typeOf(payload) {
-	case "state":
-		if o := decodeOrder(payload); o.Version >= w.version {
+	switch kind := typeOf(payload); {
+	case kind == "state":
+		o := decodeOrder(payload)
+		if w.behind = o.Version < w.version; !w.behind {
 			if w.version = o.Version; o.Ended() {
 				delete(c.watches, id)
 			}
 			c.app.post(func() { c.listener.OnOrder(o) })
 		}
-	case "position":
+	case kind == "position":
 		p := &Position{Accuracy: -1, Speed: -1, Bearing: -1}
 		if json.Unmarshal(payload, p) == nil && p.Time > w.position {
 			w.position = p.Time
 			c.app.post(func() { c.listener.OnPosition(id, p) })
 		}
-	case "eta":
+	case kind == "eta" && !w.behind:
 		c.app.post(func() { c.listener.OnETA(id, decode[struct{ ETA int64 }](payload).ETA) })
-	case "arrival":
+	case kind == "arrival" && !w.behind:
 		arrival := decode[struct {
 			Near string
 			At   int64

@@ -22,7 +22,8 @@ func TestACustomerNeverGoesBackEvenOnANodeThatIsBehind(t *testing.T) {
 
 		g.do(func() {
 			g.snapshot = []string{
-				`{"type":"state","id":"o1","state":"READY","version":2}`, `{"type":"position","ts":10}`, `{"type":"position","ts":20}`,
+				`{"type":"state","id":"o1","state":"READY","version":2}`, `{"type":"eta","eta":99}`, `{"type":"arrival","near":"pickup","at":5}`,
+				`{"type":"position","ts":10}`, `{"type":"position","ts":20}`,
 				`{"type":"position","ts":30}`, `{"type":"state","id":"o1","state":"DELIVERED","version":4}`,
 			}
 			g.peers[0].Close()

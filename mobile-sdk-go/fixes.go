@@ -20,6 +20,8 @@ const (
 	liveAfterGap         = 3 // fixes: as many as the server needs to believe a rider who has moved far
 	fewestSent, mostSent = 64, 512
 	slowBatch            = time.Second // a batch holds up the live fix behind it
+
+	packetOverhead, widestFix = 600, 35 // bytes at most, with the longest id
 )
 
 // Record puts a fix in the outbox, and never waits for the network. at is when it was taken, by the phone's clock, or 0
@@ -47,9 +49,10 @@ func (r *Rider) sendFixes(s *link.Session) error {
 	if newest := r.outbox.Newest(liveAfterGap, 0); len(newest) > 0 {
 		backlogTo = newest[0].Seq - 1
 	}
+	most := max(min(mostSent, (s.Largest-packetOverhead)/widestFix), 1) // or the server would hang up, every time
 	for size := fewestSent; ; {
 		changed := r.outbox.Changed()
-		live, backlog := r.outbox.Newest(mostSent, backlogTo), r.outbox.Oldest(size, backlogTo)
+		live, backlog := r.outbox.Newest(most, backlogTo), r.outbox.Oldest(min(size, most), backlogTo)
 		// The server refuses, for good, the fixes of a shift that it has not heard of.
 		if len(live)+len(backlog) == 0 || slices.ContainsFunc(r.outbox.Taps(), func(t outbox.Tap) bool { return t.Type == startShift }) {
 			select {

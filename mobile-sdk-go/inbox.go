@@ -92,14 +92,7 @@ func stopsOf(payload []byte) []*Stop { return decode[struct{ Stops []*Stop }](pa
 func (r *Rider) receive(_ string, payload []byte) {
 	switch typeOf(payload) {
 	case "rate":
-		rate := decode[struct {
-			Interval int64 `json:"interval_ms"`
-			Activity string
-		}](payload)
-		// The server has not heard of a change of shift that is still in the outbox, and its rate would undo that.
-		if on, waiting := r.waitingShift(); !waiting || on == (rate.Interval > 0) {
-			r.app.post(func() { r.listener.OnRate(rate.Interval, rate.Activity) })
-		}
+		r.app.post(func() { r.tellRate(decode[rate](payload)) })
 	case "trip":
 		trip := &Trip{stops: stopsOf(payload)}
 		for _, order := range decode[struct{ Orders []json.RawMessage }](payload).Orders {

@@ -1,6 +1,7 @@
 package tiffin
 
 import (
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -65,6 +66,23 @@ func TestADeadLinkIsNoticedWhetherOrNotThereIsAnythingToSend(t *testing.T) {
 		g.do(func() { g.silent = true })
 		time.Sleep(30 * time.Second)
 		g.hears("false the link is dead: no answer to a ping")
+	})
+}
+
+func TestATokenThatOnlyTheAPIRefusesStartsNoStorm(t *testing.T) {
+	inRig(t, func(t *testing.T, g *rig) {
+		g.answers, g.callDelay = slices.Repeat([]string{problem(401, "unauthorized")}, 1000), 50*time.Millisecond
+		r := g.rider(g.config(), t.TempDir())
+		must(t, r.Pickup("o1", 1))
+		for range 300 {
+			must(t, r.Record(1, 17.72, 83.3, 8, -1, -1))
+			time.Sleep(2 * time.Second)
+		}
+		g.do(func() {
+			if len(g.dials) > 150 { // about 80, at 7.5 s apart
+				t.Errorf("it connected %d times in ten minutes", len(g.dials))
+			}
+		})
 	})
 }
 

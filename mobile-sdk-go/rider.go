@@ -37,6 +37,7 @@ type Rider struct {
 	link     *link.Link
 	outbox   *outbox.Outbox
 	offers   map[string]int64 // those that the app has heard of, with when they expire
+	heldRate *rate
 
 	mu       sync.Mutex
 	verdicts map[string]int
@@ -84,10 +85,12 @@ func (r *Rider) stamp(at int64) outbox.Stamp {
 	if r.config.TrueTimes && at != 0 {
 		return outbox.Stamp{Time: at}
 	}
-	return outbox.Stamp{Time: r.link.Clock.Steady(at), Unsettled: true}
+	steady := r.link.Clock.Steady(at)
+	r.outbox.ClockSet(r.link.Clock.Set())
+	return outbox.Stamp{Time: steady, Unsettled: true}
 }
 
-func (r *Rider) report(p Problem) { r.app.post(func() { r.listener.OnProblem(&p) }) }
+func (r *Rider) report(p Problem) { r.app.insist(func() { r.listener.OnProblem(&p) }) }
 
 func (r *Rider) outboxTrouble(err error) {
 	p := Problem{Kind: "outbox", Code: "disk", Detail: err.Error()}
@@ -125,6 +128,7 @@ func (r *Rider) ServerTime() int64 { return r.link.Clock.Server() }
 func (r *Rider) NetworkChanged() { r.link.Restart() }
 
 // Close disconnects. It does not end the shift, and what is pending goes with this rider's next NewRider.
+// The listener hears nothing more, except of a problem that had already arisen.
 func (r *Rider) Close() {
 	r.link.Close()
 	r.outbox.Close()

@@ -73,11 +73,37 @@ func TestAWrongClockIsCorrectedOnceSoThatARepeatKeepsItsTime(t *testing.T) {
 	})
 }
 
+func TestAClockThatIsPutRightOfflineIsRememberedByTheNextRun(t *testing.T) {
+	inRig(t, func(t *testing.T, g *rig) {
+		g.down, g.phoneAhead = true, -10_000*time.Hour
+		config, folder := g.config(), t.TempDir()
+		var want []int64
+		for range 3 {
+			r := g.rider(config, folder)
+			for range 2 {
+				must(t, r.Record(0, 17.72, 83.3, 8, -1, -1))
+				want = append(want, time.Now().UnixMilli())
+				time.Sleep(time.Minute)
+				g.do(func() { g.phoneAhead = 0 })
+			}
+			r.Close()
+		}
+		g.do(func() { g.down = false })
+		must(t, g.rider(config, folder).Flush(1000))
+		g.do(func() {
+			if got := slices.Sorted(slices.Values(slices.Concat(g.messages...))); !slices.Equal(got, want) {
+				t.Errorf("the times are %v, not %v", got, want)
+			}
+		})
+	})
+}
+
 func TestOnlyTheAPIsOwnAnswerEndsATapAndFixesWaitForTheirShift(t *testing.T) {
 	inRig(t, func(t *testing.T, g *rig) {
 		g.answers = []string{
-			`503 {"code":"unavailable"}`, `200 <html>Log in to the Wi-Fi`, `404 <html>nginx`, `403 {"message":"a firewall"}`, `302 `,
-			`429 {"code":"slow_down"}`, `401 {"code":"unauthorized"}`, `200 {}`, `409 {"code":"not_allowed"}`, `500 {"code":"internal"}`,
+			problem(503, "unavailable"), `200 <html>Log in to the Wi-Fi`, `200 {"captive":true}`, `404 <html>nginx`, `403 {"code":"a_firewall"}`, `302 `,
+			problem(404, "no_route"), problem(400, "malformed"), problem(429, "slow_down"), problem(401, "unauthorized"),
+			`200 {"id":"r1","code":7}`, problem(409, "not_allowed"), problem(500, "internal"),
 		}
 		r := g.rider(g.config(), t.TempDir())
 		must(t, r.StartShift(1))
@@ -86,15 +112,15 @@ func TestOnlyTheAPIsOwnAnswerEndsATapAndFixesWaitForTheirShift(t *testing.T) {
 		must(t, r.Pickup("o1", 4))
 		for ; r.Pending() > 0; time.Sleep(100 * time.Millisecond) {
 			g.do(func() {
-				if len(g.calls) < 8 && len(g.messages) > 0 {
+				if len(g.calls) < 11 && len(g.messages) > 0 {
 					t.Fatal("a fix went before its shift")
 				}
 			})
 		}
-		g.hears("true mqtt", "problem api unavailable start_shift", "false the token was refused:", "true mqtt", "problem tap not_allowed deliver o1")
+		g.hears("true mqtt", "problem api unavailable start_shift", "false the token was refused: why", "true mqtt", "problem tap not_allowed deliver o1")
 		g.do(func() {
 			calls := slices.Compact(slices.Clone(g.calls))
-			if len(g.calls) != 11 || len(calls) != 3 || calls[0] != `/v1/riders/r1/shift {"at":1,"on":true}` || !strings.Contains(calls[2], "pickup") {
+			if len(g.calls) != 14 || len(calls) != 3 || calls[0] != `/v1/riders/r1/shift {"at":1,"on":true}` || !strings.Contains(calls[2], "pickup") {
 				t.Errorf("the calls were %q", g.calls)
 			}
 		})
@@ -103,7 +129,7 @@ func TestOnlyTheAPIsOwnAnswerEndsATapAndFixesWaitForTheirShift(t *testing.T) {
 
 func TestTheInboxBecomesCallbacksAndAnOfferComesOnce(t *testing.T) {
 	inRig(t, func(t *testing.T, g *rig) {
-		g.answers = []string{`200 {}`, `409 {"code":"expired","detail":"too late"}`}
+		g.answers = []string{applied, problem(409, "expired")}
 		g.snapshot = []string{
 			`{"type":"trip","orders":[{"id":"o1","pickup":{"lat":17.7}}]}`, `{"type":"weather"}`, `not JSON`,
 			`{"type":"offer","id":"f1","orders":["o2","o3"],"expires_at":946684830000,"pay":40}`,
@@ -114,7 +140,7 @@ func TestTheInboxBecomesCallbacksAndAnOfferComesOnce(t *testing.T) {
 		r.NetworkChanged()
 		g.hears("false the network changed", "true mqtt", "trip 1 17.7 <nil>", "rate riding 4000", `notice {"type":"notice"}`)
 		must(t, r.Decline("f1"))
-		if err := r.Accept("f1"); fmt.Sprint(err) != "expired: too late" || !slices.Equal(g.calls, []string{"/v1/offers/f1/decline ", "/v1/offers/f1/accept "}) {
+		if err := r.Accept("f1"); fmt.Sprint(err) != "expired: why" || !slices.Equal(g.calls, []string{"/v1/offers/f1/decline ", "/v1/offers/f1/accept "}) {
 			t.Errorf("got %v after %q", err, g.calls)
 		}
 	})
@@ -143,7 +169,7 @@ func TestRidersWhoShareAPhoneKeepTheirOwnOutboxes(t *testing.T) {
 
 func TestARateFromBeforeAWaitingChangeOfShiftDoesNotUndoIt(t *testing.T) {
 	inRig(t, func(t *testing.T, g *rig) {
-		g.down, g.answers = true, []string{`503 {"code":"unavailable"}`, `503 {"code":"unavailable"}`}
+		g.down, g.answers = true, []string{problem(503, "unavailable"), problem(503, "unavailable")}
 		g.snapshot = []string{`{"type":"rate","interval_ms":0,"activity":"off"}`, `{"type":"rate","interval_ms":12000,"activity":"idle"}`}
 		r := g.rider(g.config(), t.TempDir())
 		must(t, r.StartShift(1))
@@ -153,5 +179,68 @@ func TestARateFromBeforeAWaitingChangeOfShiftDoesNotUndoIt(t *testing.T) {
 		must(t, r.EndShift(2))
 		r.NetworkChanged()
 		g.hears("false the network changed", "true mqtt", "rate off 0")
+	})
+}
+
+func TestARateThatWasHeldBackIsToldIfTheChangeOfShiftCameToNothing(t *testing.T) {
+	for answer, want := range map[string][]string{
+		problem(409, "stale"):              {"problem tap stale end_shift", "rate idle 12000"},
+		`200 {"id":"r1","on_shift":true}`:  {"rate idle 12000"}, // a repeat, after the backend began another shift
+		`200 {"id":"r1","on_shift":false}`: nil,
+	} {
+		inRig(t, func(t *testing.T, g *rig) {
+			g.down, g.answers = true, []string{problem(503, "unavailable"), answer}
+			g.snapshot = []string{`{"type":"rate","interval_ms":12000,"activity":"idle"}`}
+			r := g.rider(g.config(), t.TempDir())
+			must(t, r.EndShift(1))
+			g.do(func() { g.down, g.heard = false, nil })
+			r.NetworkChanged()
+			g.hears("true mqtt")
+			must(t, r.Flush(1000))
+			g.hears(want...)
+		})
+	}
+}
+
+// A closingApp flushes and closes its rider from inside its first callback.
+type closingApp struct {
+	*rig
+	rider chan *Rider
+}
+
+func (a closingApp) OnConnection(bool, string) {
+	r := <-a.rider
+	a.note("flushed", r.Flush(1000))
+	r.Close()
+}
+
+func TestAListenerMayFlushAndCloseAndStillHearsOfARefusedTap(t *testing.T) {
+	inRig(t, func(t *testing.T, g *rig) {
+		g.answers, g.snapshot = []string{problem(409, "not_allowed")}, []string{`{"type":"notice"}`}
+		app := closingApp{g, make(chan *Rider)}
+		r, err := NewRider(g.config(), "r1", t.TempDir(), g, app)
+		must(t, err)
+		must(t, r.Deliver("o1", 1))
+		app.rider <- r
+		g.hears("flushed <nil>", "problem tap not_allowed deliver o1")
+	})
+}
+
+func TestABatchFitsTheServersSmallestLimit(t *testing.T) {
+	inRig(t, func(t *testing.T, g *rig) {
+		g.down, g.largest = true, new(uint32(1024))
+		r, err := NewRider(g.config(), strings.Repeat("𝓇", 128), t.TempDir(), g, g)
+		must(t, err)
+		defer r.Close()
+		for i := range 400 {
+			if i == 200 { // the first half is a backlog, and the second a burst
+				g.do(func() { g.down, g.ackDelay = false, time.Millisecond })
+				r.NetworkChanged()
+				g.do(func() {})
+			}
+			side := float64(i%2*2 - 1)
+			must(t, r.Record(int64(side*1e18), 90*side, 180*side, 1e9, 1e9, 1e9))
+		}
+		must(t, r.Flush(10_000))
 	})
 }

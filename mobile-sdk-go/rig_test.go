@@ -20,6 +20,7 @@ import (
 	"github.com/eclipse/paho.golang/packets"
 	"google.golang.org/protobuf/proto"
 
+	"tiffin/mobile-sdk-go/internal/clock"
 	"tiffin/mobile-sdk-go/tiffinpb"
 )
 
@@ -41,10 +42,19 @@ type rig struct {
 
 type script struct {
 	down, portBlocked, silent, noAcks bool
-	ahead, ackDelay                   time.Duration
+	ahead, phoneAhead                 time.Duration // of the server's clock, and of the phone's
+	ackDelay, callDelay               time.Duration
 	snapshot                          []string
 	subscriptionFaults                int
+	largest                           *uint32  // packet
 	answers                           []string // a status and a body for each call, and then 200
+}
+
+const applied = `200 {"id":"r1"}`
+
+// problem is an answer as the API gives it.
+func problem(status int, code string) string {
+	return fmt.Sprintf(`%d {"status":%[1]d,"code":%q,"detail":"why"}`, status, code)
 }
 
 func inRig(t *testing.T, test func(*testing.T, *rig)) {
@@ -82,7 +92,12 @@ func (g *rig) now() (s script) {
 }
 
 func (g *rig) config() *Config {
-	return &Config{URL: "http://server", MQTT: "server", TrueTimes: true, dial: g.dial}
+	return &Config{URL: "http://server", MQTT: "server", TrueTimes: true, dial: g.dial, clock: g.clock}
+}
+
+// clock is the phone's. Its real uptime would go on while the rig's time stands, which looks like a clock being set.
+func (g *rig) clock() *clock.Clock {
+	return clock.Over(func() int64 { return time.Now().Add(g.now().phoneAhead).UnixMilli() }, func() int64 { return time.Since(g.began).Milliseconds() })
 }
 
 func (g *rig) rider(config *Config, folder string) *Rider {
@@ -130,7 +145,8 @@ func (g *rig) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	body, _ := io.ReadAll(r.Body)
-	answer := "200 {}"
+	time.Sleep(g.now().callDelay)
+	answer := applied
 	g.locked(func() {
 		if g.calls = append(g.calls, r.URL.Path+" "+string(body)); len(g.answers) > 0 {
 			answer, g.answers = g.answers[0], g.answers[1:]
@@ -168,7 +184,7 @@ func (g *rig) answer(p packets.Packet, s script, out chan<- io.WriterTo) {
 	switch p := p.(type) {
 	case *packets.Connect:
 		now := packets.User{Key: "time", Value: fmt.Sprint(time.Now().Add(s.ahead).UnixMilli())}
-		out <- &packets.Connack{Properties: &packets.Properties{User: []packets.User{now}}}
+		out <- &packets.Connack{Properties: &packets.Properties{User: []packets.User{now}, MaximumPacketSize: s.largest}}
 	case *packets.Pingreq:
 		out <- &packets.Pingresp{}
 	case *packets.Unsubscribe:
@@ -184,6 +200,9 @@ func (g *rig) answer(p packets.Packet, s script, out chan<- io.WriterTo) {
 			out <- &packets.Publish{Topic: p.Subscriptions[0].Topic, Payload: []byte(message), Properties: &packets.Properties{}}
 		}
 	case *packets.Publish:
+		if size, _ := p.WriteTo(io.Discard); s.largest != nil && size > int64(*s.largest) {
+			g.t.Errorf("a packet had %d bytes", size)
+		}
 		var fixes tiffinpb.Fixes
 		if err := proto.Unmarshal(p.Payload, &fixes); err != nil {
 			g.t.Error(err)

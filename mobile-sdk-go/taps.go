@@ -38,16 +38,6 @@ func (r *Rider) tap(kind, order string, at int64) error {
 	return r.outbox.AddTap(outbox.Tap{Stamp: r.stamp(at), ID: rand.Text(), Type: kind, Order: order})
 }
 
-// waitingShift is the latest change of shift in the outbox.
-func (r *Rider) waitingShift() (on, waiting bool) {
-	for _, t := range r.outbox.Taps() {
-		if t.Order == "" {
-			on, waiting = t.Type == startShift, true
-		}
-	}
-	return on, waiting
-}
-
 // sendTaps sends each tap until it is applied or refused, and only then the next, for as long as the session lasts.
 func (r *Rider) sendTaps(s *link.Session) {
 	const failuresWorthTelling = 3
@@ -61,7 +51,7 @@ func (r *Rider) sendTaps(s *link.Session) {
 			continue
 		}
 		t := taps[0]
-		err := r.sendTap(s, t)
+		answer, err := r.sendTap(s, t)
 		if refusal, ok := errors.AsType[*link.Refusal](err); ok {
 			r.report(Problem{Kind: "tap", Code: refusal.Code, Detail: refusal.Detail, Order: t.Order, Tap: t.Type})
 		} else if err != nil {
@@ -71,12 +61,14 @@ func (r *Rider) sendTaps(s *link.Session) {
 			backoff.Wait(s.Context)
 			continue
 		}
-		r.outbox.TapDone(t)
+		if r.outbox.TapDone(t); t.Order == "" {
+			r.app.post(func() { r.shiftAnswered(answer) })
+		}
 		backoff, failures = link.Backoff{}, 0
 	}
 }
 
-func (r *Rider) sendTap(s *link.Session, t outbox.Tap) error {
+func (r *Rider) sendTap(s *link.Session, t outbox.Tap) ([]byte, error) {
 	if t.Order == "" {
 		return s.Call(http.MethodPut, "/v1/riders/"+segment(r.id)+"/shift", map[string]any{"on": t.Type == startShift, "at": t.Time})
 	}
@@ -98,7 +90,8 @@ func (r *Rider) answer(offer, answer string) error {
 	if s == nil {
 		return errors.New("offline: the server cannot be reached")
 	}
-	return s.Call(http.MethodPost, "/v1/offers/"+segment(offer)+"/"+answer, nil)
+	_, err := s.Call(http.MethodPost, "/v1/offers/"+segment(offer)+"/"+answer, nil)
+	return err
 }
 
 // segment escapes an id for a path, in which the ids "." and ".." would mean something else.

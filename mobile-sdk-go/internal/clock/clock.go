@@ -25,9 +25,10 @@ type Clock struct {
 }
 
 // New reads the phone's clocks.
-func New() *Clock { return over(func() int64 { return time.Now().UnixMilli() }, uptime) }
+func New() *Clock { return Over(func() int64 { return time.Now().UnixMilli() }, uptime) }
 
-func over(wall, uptime func() int64) *Clock {
+// Over reads other clocks.
+func Over(wall, uptime func() int64) *Clock {
 	return &Clock{wall: wall, uptime: uptime, boot: wall() - uptime()}
 }
 
@@ -43,6 +44,13 @@ func (c *Clock) Steady(phone int64) int64 {
 		phone = now
 	}
 	return phone - c.set
+}
+
+// Set is how far the phone's clock was ahead of steady time, when it was last read.
+func (c *Clock) Set() int64 {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.set
 }
 
 // Learn takes a time that the server read between two steady times, and returns the offset. It prefers no correction,

@@ -5,7 +5,7 @@ import "testing"
 func TestTimesComeOutAsTheServersWhateverThePhonesClockDoes(t *testing.T) {
 	const hour = 3_600_000
 	truth, wrong := int64(1_800_000_000_000), int64(-5*hour)
-	c := over(func() int64 { return truth + wrong }, func() int64 { return truth - 1_700_000_000_000 })
+	c := Over(func() int64 { return truth + wrong }, func() int64 { return truth - 1_700_000_000_000 })
 	learn := func(there, back int64) int64 {
 		asked, read := c.Steady(0), truth+there
 		truth += there + back

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"slices"
 )
 
 // A Refusal is the API's last word on a call. After any other error, the call may or may not have been applied.
@@ -17,9 +18,8 @@ type Refusal struct {
 
 func (r *Refusal) Error() string { return r.Code + ": " + r.Detail }
 
-// Call makes an HTTP call with the session's token. It believes only answers that are the API's own: a proxy's error
-// page or a hotspot's login page is neither a success nor a refusal.
-func (s *Session) Call(method, path string, body any) error {
+// Call makes an HTTP call with the session's token, and returns the answer's JSON.
+func (s *Session) Call(method, path string, body any) ([]byte, error) {
 	ctx, cancel := context.WithTimeout(s.Context, patience)
 	defer cancel()
 	var text []byte
@@ -28,28 +28,41 @@ func (s *Session) Call(method, path string, body any) error {
 	}
 	request, err := http.NewRequestWithContext(ctx, method, s.link.Server.api+path, bytes.NewReader(text))
 	if err != nil {
-		return err
+		return nil, err
 	}
 	request.Header = http.Header{"Authorization": {"Bearer " + s.token}, "Content-Type": {"application/json"}}
 	response, err := s.link.Server.http.Do(request)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	defer response.Body.Close()
 	if text, err = io.ReadAll(io.LimitReader(response.Body, 1<<20)); err != nil {
-		return err
+		return nil, err
 	}
-	var refusal Refusal
-	switch status := response.StatusCode; {
-	case json.Unmarshal(text, &refusal) != nil || status/100 != 2 && refusal.Code == "":
-		return fmt.Errorf("%s %s: %s, and not from Tiffin's API", method, path, response.Status)
-	case status/100 == 2:
-		return nil
-	case status == http.StatusUnauthorized:
-		s.End(fmt.Errorf("%w: %s", ErrToken, refusal.Detail))
-		return context.Cause(s.Context)
-	case status/100 == 4 && status != http.StatusRequestTimeout && status != http.StatusTooManyRequests:
-		return &refusal
-	}
-	return fmt.Errorf("%s: %s", response.Status, refusal.Detail)
+	return s.believe(response.StatusCode, text)
 }
+
+// believe takes only the API's own word: a proxy's error page or a hotspot's login page is neither a success nor a
+// refusal. Nor is the API's complaint about how the call arrived, as when the URL has a path too many.
+func (s *Session) believe(status int, text []byte) (answer []byte, err error) {
+	var body struct {
+		ID     string // of the rider, order or offer, in every success
+		Status int    // in every problem
+		Refusal
+	}
+	_ = json.Unmarshal(text, &body) // what cannot be read stays empty
+	switch {
+	case status/100 == 2 && body.ID != "":
+		return text, nil
+	case status/100 == 2 || body.Status != status || body.Code == "":
+		return nil, fmt.Errorf("%s answered %d, and not as Tiffin's API does", s.link.Server.api, status)
+	case status == http.StatusUnauthorized:
+		s.End(fmt.Errorf("%w: %s", ErrToken, body.Detail))
+		return nil, context.Cause(s.Context)
+	case slices.Contains(refusals, status) && body.Code != "no_route":
+		return nil, &body.Refusal
+	}
+	return nil, fmt.Errorf("%s answered %d: %s", s.link.Server.api, status, body.Detail)
+}
+
+var refusals = []int{http.StatusForbidden, http.StatusNotFound, http.StatusConflict, http.StatusUnprocessableEntity}

@@ -1,6 +1,7 @@
 package link
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -16,6 +17,8 @@ const (
 	patience  = 10 * time.Second // for any answer
 	keepAlive = 15               // seconds: over the slowest rate, so a rider on shift never pings
 	headStart = time.Second      // of the MQTT port over WebSocket
+
+	largestPacket = 1<<28 - 1 // in MQTT
 )
 
 // connect tries the routes. A blocked port usually says nothing at all, so the next route starts after a moment, and
@@ -98,6 +101,7 @@ func (s *Session) open(life, race context.Context) error {
 	}
 	s.client, s.socket, s.began, s.answered = client, socket, time.Now(), s.link.Clock.Steady(0)
 	s.serverTime, _ = strconv.ParseInt(connack.Properties.User.Get("time"), 10, 64)
+	s.Largest = int(min(*cmp.Or(connack.Properties.MaximumPacketSize, new(uint32(largestPacket))), largestPacket))
 	return nil
 }
 

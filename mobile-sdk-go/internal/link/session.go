@@ -19,6 +19,7 @@ type Session struct {
 	Context context.Context // ends with the session
 	End     context.CancelCauseFunc
 	Offset  int64 // the server's time minus steady time
+	Largest int   // the bytes that the server takes in one packet
 
 	link   *Link
 	route  route
@@ -89,8 +90,11 @@ func (s *Session) lost(err error) error {
 	return context.Cause(s.Context)
 }
 
-// worked tells a session that did its job from one that a troubled server took and dropped.
-func (s *Session) worked() bool { return s.acknowledged.Load() || time.Since(s.began) > patience }
+// worked tells a session that did its job from one that a troubled server took and dropped. The API may refuse a
+// token that MQTT takes, as behind a proxy that drops the header, and each new session asks the app for another.
+func (s *Session) worked() bool {
+	return s.acknowledged.Load() && !errors.Is(context.Cause(s.Context), ErrToken) || time.Since(s.began) > patience
+}
 
 func (s *Session) close() {
 	s.End(nil)

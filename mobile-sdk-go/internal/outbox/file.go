@@ -129,6 +129,7 @@ func (f *file) rewrite(all iter.Seq[record]) error {
 		_ = folder.Sync() // not every system can
 		folder.Close()
 	}
+	f.syncing.Store(false) // a sync that is due is of the old log
 	f.log, err = os.OpenFile(f.path, os.O_WRONLY|os.O_APPEND, 0)
 	return err
 }

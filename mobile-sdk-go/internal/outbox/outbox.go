@@ -57,6 +57,7 @@ type Outbox struct {
 	taps    []Tap // by Seq
 	seq     int64
 	offset  *int64 // from the phone's time to the server's, once known
+	set     int64  // how far the phone's clock has been set forward from that of the unsettled times
 	changed chan struct{}
 }
 
@@ -67,6 +68,8 @@ func Open(path string, trouble func(error)) (o *Outbox, err error) {
 	if o.file, err = openFile(path, o.apply, trouble); err != nil {
 		return nil, err
 	}
+	o.eachUnsettled(func(s *Stamp) { s.Time += o.set }) // this run knows only the clock as it is now
+	o.set = 0
 	return o, nil
 }
 
@@ -111,6 +114,28 @@ func (o *Outbox) stamp(s *Stamp) {
 func (s *Stamp) settle(offset int64) {
 	if s.Unsettled {
 		s.Time, s.Unsettled = s.Time+offset, false
+	}
+}
+
+func (o *Outbox) eachUnsettled(change func(*Stamp)) {
+	for i := range o.fixes {
+		if s := &o.fixes[i].Stamp; s.Unsettled {
+			change(s)
+		}
+	}
+	for i := range o.taps {
+		if s := &o.taps[i].Stamp; s.Unsettled {
+			change(s)
+		}
+	}
+}
+
+// ClockSet notes how far the phone's clock has been set forward since Open, in case this run never hears the server.
+func (o *Outbox) ClockSet(by int64) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if o.offset == nil && by != o.set {
+		o.commit(record{ClockSet: &by})
 	}
 }
 

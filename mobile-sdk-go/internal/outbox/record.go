@@ -39,6 +39,7 @@ type record struct {
 	FixesDone *[2]int64 `json:"fixes_done,omitempty"` // the first and last Seq
 	TapDone   int64     `json:"tap_done,omitempty"`
 	Settle    *int64    `json:"settle,omitempty"`
+	ClockSet  *int64    `json:"clock_set,omitempty"`
 }
 
 func (o *Outbox) apply(r record) {
@@ -55,17 +56,17 @@ func (o *Outbox) apply(r record) {
 	case r.TapDone != 0:
 		o.taps = slices.DeleteFunc(o.taps, func(t Tap) bool { return t.Seq == r.TapDone })
 	case r.Settle != nil:
-		for i := range o.fixes {
-			o.fixes[i].settle(*r.Settle)
-		}
-		for i := range o.taps {
-			o.taps[i].settle(*r.Settle)
-		}
+		o.eachUnsettled(func(s *Stamp) { s.settle(*r.Settle) })
+	case r.ClockSet != nil:
+		o.set = *r.ClockSet
 	}
 }
 
 // records yields the fewest records that make the outbox as it is.
 func (o *Outbox) records(yield func(record) bool) {
+	if o.set != 0 && !yield(record{ClockSet: &o.set}) {
+		return
+	}
 	for fixes, taps := o.fixes, o.taps; len(fixes)+len(taps) > 0; {
 		var r record
 		if len(taps) == 0 || len(fixes) > 0 && fixes[0].Seq < taps[0].Seq {

@@ -65,9 +65,26 @@ func TestReplayMovesAnOldRideToNowAndKeepsARecentOnesTimes(t *testing.T) {
 	}
 }
 
+func TestAFileThatHasGrownCanBeReplayedAgain(t *testing.T) {
+	onceIsEnough(t)
+	t.Parallel()
+	n, first := serve(t), ago(time.Hour)
+	n.call(service, "PUT", "/v1/riders/log/shift", object{"on": true, "at": first}) // as a replay of its first part left it
+	n.call(service, "PUT", "/v1/riders/log/shift", object{"on": false, "at": first + 1000})
+	out, _ := n.replay(withSecret, "log.csv", fmt.Sprintf("ts,lat,lon\n%d,17.7,83.3\n%d,17.71,83.3", first, ago(time.Minute)))
+	if !strings.Contains(out, "live 2") || n.rider("log").OnShift {
+		t.Error(out)
+	}
+}
+
 func TestReplaySaysWhyItCannot(t *testing.T) {
+	onceIsEnough(t)
 	t.Parallel()
 	n := serve(t)
+	n.startShift("r1")
+	if out, ok := n.replay(withSecret, "r1.csv", oldRide()); ok || !strings.Contains(out, "r1 is on shift") || len(n.history("r1")) > 0 {
+		t.Errorf("a file's name was enough to move a rider at work: %s", out)
+	}
 	for want, c := range map[string]struct {
 		env, text string
 		flags     []string

@@ -37,6 +37,7 @@ func (m *meter) each(a *air, fixes []fix, send func(fix)) {
 }
 
 func TestARealTraceCostsAFifthOfHTTPSLiveAndTwelveBytesAFixAsABacklog(t *testing.T) {
+	onceIsEnough(t)
 	t.Parallel()
 	files, s := need.Dataset(t, "gps/*.csv"), serveSecurely(t)
 	ca, err := os.ReadFile(s.certFile)
@@ -123,6 +124,7 @@ func (r *shiftRider) spend(seconds int, metresASecond float64) {
 }
 
 func TestTheAdaptiveRateSavesFixesOverAShift(t *testing.T) {
+	onceIsEnough(t)
 	t.Parallel()
 	const orders, speed = 8, 20 / 3.6
 	n, began := serve(t), ago(6*time.Hour)

@@ -11,6 +11,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -28,6 +29,14 @@ func runIn(t *testing.T, folder string, env []string, program string, args ...st
 		t.Fatalf("%s %q: %v\n%s", program, args, err, out)
 	}
 	return string(out)
+}
+
+// onceIsEnough skips, under the race detector, a test that shows it nothing which the SDK's other tests do not.
+func onceIsEnough(t *testing.T) {
+	t.Helper()
+	if slices.Contains(buildFlags, "-race") {
+		t.Skip("this runs without the race detector")
+	}
 }
 
 // The SDK is a module of its own, which ./... leaves out.
@@ -66,6 +75,7 @@ func exportedBySDK(t *testing.T) (names []string) {
 }
 
 func TestGobindSkipsNothingAndItsJavaCompiles(t *testing.T) {
+	onceIsEnough(t)
 	t.Parallel()
 	out := t.TempDir()
 	runIn(t, "../tools/gobind", nil, "go", "tool", "gobind", "-lang=java,objc", "-outdir", out, "tiffin/mobile-sdk-go")
@@ -95,9 +105,10 @@ func TestGobindSkipsNothingAndItsJavaCompiles(t *testing.T) {
 }
 
 func TestTheGoExamplesDeliverAnOrderAndWatchIt(t *testing.T) {
+	onceIsEnough(t)
 	t.Parallel()
 	n, bin := serve(t), t.TempDir()
-	runIn(t, sdkFolder, nil, "go", append(append([]string{"build"}, buildFlags...), "-o", bin, "./examples/...")...)
+	runIn(t, sdkFolder, nil, "go", "build", "-o", bin, "./examples/...")
 	n.importOrder("o1", "c1", "r1")
 	customer := exec.CommandContext(t.Context(), filepath.Join(bin, "customer"), "http://"+n.http, "o1")
 	customer.Env = []string{"TOKEN=" + token("customer", "c1")}
@@ -113,6 +124,7 @@ func TestTheGoExamplesDeliverAnOrderAndWatchIt(t *testing.T) {
 }
 
 func TestTheGuidesPlainMQTTExampleRuns(t *testing.T) {
+	onceIsEnough(t)
 	t.Parallel()
 	for _, program := range []string{"sh", "curl", "mosquitto_pub", "mosquitto_sub"} {
 		need.Program(t, program)

@@ -32,7 +32,7 @@ type replayCmd struct {
 func (c *replayCmd) Run(ctx context.Context) (err error) {
 	name := filepath.Base(c.File.Name())
 	replay := trace.Replay{
-		Server: tiffin.Config{URL: c.Server.api(), MQTT: c.MQTT}, Rider: cmp.Or(c.Rider, riderNamedAfter(name)),
+		Server: tiffin.Config{URL: c.Server.api(), MQTT: c.MQTT}, Rider: cmp.Or(c.Rider, riderNamedAfter(name)), Chosen: c.Rider != "",
 		Times: c.Times, Speed: c.Speed, Progress: os.Stderr, Report: os.Stdout,
 	}
 	if !wire.ValidID(replay.Rider) {

@@ -20,8 +20,10 @@ var (
 	angleUnits  = map[string]float64{"": 1, "deg": 1, "degrees": 1, "dd": 1, "wgs84": 1}
 	timeUnits   = map[string]float64{"": 1, "s": 1, "sec": 1, "seconds": 1, "ms": 1, "millis": 1, "utc": 1, "gmt": 1, "iso": 1, "iso8601": 1, "local": 1, "unix": 1}
 	lengthUnits = map[string]float64{"": 1, "m": 1, "meters": 1, "metres": 1, "ft": 0.3048, "feet": 0.3048}
-	speedUnits  = map[string]float64{"": 1, "ms": 1, "mps": 1, "kmh": 1 / 3.6, "kph": 1 / 3.6, "kmph": 1 / 3.6, "mph": 0.44704, "kn": 0.514444, "knots": 0.514444}
+	speedUnits  = map[string]float64{"": 1, "ms": 1, "mps": 1, "kmh": kmh, "kmhr": kmh, "kph": kmh, "kmph": kmh, "mph": 0.44704, "kn": knot, "kt": knot, "kts": knot, "knots": knot}
 )
+
+const kmh, knot = 1 / 3.6, 0.514444
 
 // A column is where a value is in each row. Its index is -1 if the file has none.
 type column struct {
@@ -41,6 +43,7 @@ func (c column) in(row []string) string {
 type header struct {
 	headings                                  []string
 	lat, lon, time, date, acc, speed, bearing column
+	northSouth, eastWest                      column // where a logger keeps the sign apart
 	utc                                       bool
 }
 
@@ -52,6 +55,7 @@ func readHeader(row []string) *header {
 	h.lat, h.lon, h.time = h.find(latHeadings, angleUnits), h.find(lonHeadings, angleUnits), h.find(timeHeadings, timeUnits)
 	h.date, h.acc = h.find([]string{"date"}, timeUnits), h.find(accHeadings, lengthUnits)
 	h.speed, h.bearing = h.find(speedHeadings, speedUnits), h.find(bearingHeadings, angleUnits)
+	h.northSouth, h.eastWest = h.find([]string{"ns"}, angleUnits), h.find([]string{"ew"}, angleUnits)
 	h.utc = h.time.index >= 0 && (strings.Contains(h.headings[h.time.index], "utc") || strings.Contains(h.headings[h.time.index], "gmt"))
 	return h
 }

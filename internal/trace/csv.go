@@ -40,7 +40,8 @@ func (r *reader) readCSV(text []byte) error {
 			r.speedUnit, r.accUnit = speedUnits[unit], lengthUnits[bare(h.acc.in(row))]
 			continue
 		}
-		r.add(point{line, h.timeIn(row), h.lat.in(row), h.lon.in(row), h.acc.in(row), h.speed.in(row), h.bearing.in(row)})
+		lat, lon := h.lat.in(row)+h.northSouth.in(row), h.lon.in(row)+h.eastWest.in(row)
+		r.add(point{line, h.timeIn(row), lat, lon, h.acc.in(row), h.speed.in(row), h.bearing.in(row)})
 	}
 	return nil
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math/rand/v2"
 	"os"
 	"time"
 
@@ -16,6 +17,7 @@ import (
 type Replay struct {
 	Server tiffin.Config
 	Rider  string
+	Chosen bool // Rider was asked for, and not made up from the file's name
 	Token  func() (string, error)
 	Times  string  // auto, keep or now
 	Speed  float64 // how many times faster than the ride; 0 sends it all at once
@@ -28,7 +30,7 @@ const (
 	patience = 2 * time.Minute // with a server that has gone
 )
 
-// Run puts the rider on shift from the first fix, and afterwards ends the shift unless they were on one before.
+// Run puts the rider on shift from just before the first fix, and afterwards ends the shift unless they were on one before.
 func (p Replay) Run(ctx context.Context, t *Trace) error {
 	folder, err := os.MkdirTemp("", "tiffin-replay-")
 	if err != nil {
@@ -46,6 +48,9 @@ func (p Replay) Run(ctx context.Context, t *Trace) error {
 	if err != nil {
 		return err
 	}
+	if onShift && !p.Chosen {
+		return fmt.Errorf("a rider named %s is on shift, and this would move them: name another with --rider, or say --rider %[1]s", p.Rider)
+	}
 	now := rider.ServerTime()
 	s, err := t.schedule(p.Times, p.Speed, now)
 	if err != nil {
@@ -55,7 +60,8 @@ func (p Replay) Run(ctx context.Context, t *Trace) error {
 		return fmt.Errorf("the ride is from %s, and the server takes only the last 7 days: leave out --times keep", stamp(s.first))
 	}
 	p.announce(t, s)
-	if err := rider.StartShift(min(max(s.first+s.moved, now-wire.MaxAge), now)); err != nil {
+	// The server ignores a start that it has had before, so a second replay of a file must not name the same one.
+	if err := rider.StartShift(min(max(s.first+s.moved, now-wire.MaxAge), now) - 1 - rand.Int64N(60_000)); err != nil {
 		return err
 	}
 	err = p.send(ctx, rider, t.Fixes, s)

@@ -31,7 +31,8 @@ func (t *Trace) ride() (first, last int64) {
 const oldest = wire.MaxAge - int64(10*time.Minute/time.Millisecond)
 
 // schedule keeps the file's times if the server will take them. Otherwise it moves them all, so that the last fix is
-// sent at its own time. It never squeezes them: a rider at ten times the speed would be suspect.
+// sent at its own time, or in slow motion the first, since none may be sent before its time. It never squeezes them: a
+// rider at ten times the speed would be suspect.
 func (t *Trace) schedule(times string, speed float64, now int64) (schedule, error) {
 	s := schedule{speed: speed}
 	s.first, s.last = t.ride()
@@ -41,7 +42,7 @@ func (t *Trace) schedule(times string, speed float64, now int64) (schedule, erro
 	if times == "keep" || times == "auto" && speed == 0 && !t.Zoneless && s.first > now-oldest && s.last <= now+wire.MaxAhead {
 		return s, nil
 	}
-	s.moved = now + s.due(s.last).Milliseconds() - s.last
+	s.moved = now + min(s.due(s.last).Milliseconds(), s.last-s.first) - s.last
 	return s, nil
 }
 

@@ -40,6 +40,7 @@ var spellings = map[string][]string{
 		"sep=,\nSaturday's ride, \"lat\n\n,,,\n" + strings.Replace(clean, "90\n", "90,,\n , ,\n\nTS,LAT,LON\n", 1),
 		"Speed (km/h);Längengrad;Longitude;LATITUDE;Time [s];Accuracy (m);Heading\nNA;x;−83,301;17,7255;1.773.495.009,5;-1;\n18;x;-83,3;17,7254;1773495005;1.414;90,0",
 		`write_ts,ts,lat,lon,accuracy_m,speed_mps,bearing` + "\n" + `1,"1,77,34,95,005",17.7254° N,83.3 W,"1,414",5,90` + "\n" + `1,1773495009500000, "17.7255",="-83.301"`,
+		strings.NewReplacer("speed", "Speed (km/hr)", ",5,", ",18,").Replace(clean),
 		strings.Replace(clean, "1414,5,90", "1414 m,18km/h,90°", 1), strings.NewReplacer("bearing\n", "bearing\nms,°,°,m,km/h,°\n", ",5,", ",18,").Replace(clean),
 		gpx("trkpt", `<course>90</course><extensions><x:speed>5</x:speed><accuracy>1414</accuracy></extensions>`),
 		strings.Replace(gpx("trkpt", `<course>90</course><speed>5</speed><hacc>1414</hacc>`), "<trk>", `<wpt lat="1" lon="1"><time>2026-03-14T13:30:00Z</time><speed>9</speed></wpt><trk>`, 1),
@@ -49,6 +50,7 @@ var spellings = map[string][]string{
 		at("2026-03-14T13:30:05Z", "2026-03-14 19:00:09.5+0530"), at("2026/03/14 13:30:05 UTC", "2026-03-14 13:30:09,500"),
 		at("14/03/2026 13:30:05", "14.03.26 13:30:09.5"), at("3/14/2026 1:30:05 pm", "3/14/26, 1:30:09.5\u202fPM"),
 		at("14-Mar-26 13:30:05", "March 14, 2026 13:30:09.5"), at("Sat, 14 Mar 2026 13:30:05 GMT", "20260314T133009.5Z"),
+		"TIME,LATITUDE,N/S,LONGITUDE,E/W\n1773495005,17.7254,N,83.3,W\n1773495009.5,17.7255,N,-83.301,w",
 		"Date,Time (UTC),Lat,Lng\n2026-03-14,13:30:05,17.7254,-83.3\n2026-03-14,13:30:09.5,17.7255,-83.301",
 	},
 }
@@ -126,6 +128,7 @@ func TestTimesAreKeptOnlyIfTheServerWouldTakeThem(t *testing.T) {
 		{"auto", 0, true, now - day, day},
 		{"auto", 1, false, now - day, day + hour},
 		{"auto", 60, false, now - day, day + 60_000},
+		{"auto", 0.5, false, now - day, day + hour},
 		{"now", 0, false, now - day, day},
 		{"keep", 60, false, now - day, 0},
 	} {

@@ -62,9 +62,9 @@ func TestTheTreeFindsTheNearestAndItsCellsHoldEverything(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		all, p, k := rapid.SliceOfN(points, 0, 150).Draw(t, "all"), points.Draw(t, "p"), rapid.IntRange(1, 12).Draw(t, "k")
 		tree := newTree(all, func(p Point) Point { return p })
-		slices.SortFunc(all, func(a, b Point) int { return cmp.Compare(p.distance(a), p.distance(b)) })
+		slices.SortFunc(all, func(a, b Point) int { return cmp.Compare(p.Distance(a), p.Distance(b)) })
 		hits := tree.best(p, k, never, func(_ Point, metres float64) float64 { return metres })
-		if !slices.EqualFunc(hits, all[:min(k, len(all))], func(h hit[Point], q Point) bool { return p.distance(h.item) == p.distance(q) }) {
+		if !slices.EqualFunc(hits, all[:min(k, len(all))], func(h hit[Point], q Point) bool { return p.Distance(h.item) == p.Distance(q) }) {
 			t.Fatalf("it found %v", hits)
 		}
 		if !slices.Equal(slices.Concat(tree.cells(k)...), tree) {

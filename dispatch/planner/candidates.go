@@ -23,7 +23,7 @@ func (r *round) shortlist() {
 			return metres + max(0, from+metres*r.pace+r.pickupHalf-max(0, j.ready))/r.pace
 		}
 		can := func(p *prospect, slowness float64) bool {
-			return max(j.ready, p.from+p.at.distance(j.Pickup)*r.pace*slowness+r.pickupHalf) <= p.end && !slices.Contains(j.refusers, p.rider)
+			return max(j.ready, p.from+p.at.Distance(j.Pickup)*r.pace*slowness+r.pickupHalf) <= p.end && !slices.Contains(j.refusers, p.rider)
 		}
 		sure, spare := 0, 0 // shortlisted riders who have time to spare in their shifts; those of them who were not claimed
 		look := func(k int, limit float64, wanted func(*prospect) bool) {
@@ -71,7 +71,7 @@ func (r *round) shortlist() {
 func (r *round) finish(d *rider, route []*bag) (Point, float64) {
 	at, clock := d.At, d.free
 	for _, b := range route {
-		at, clock = b.last().Dropoff, max(clock+at.distance(b.counter.at)*r.pace+r.pickupHalf, b.ready)+b.span
+		at, clock = b.last().Dropoff, max(clock+at.Distance(b.counter.at)*r.pace+r.pickupHalf, b.ready)+b.span
 	}
 	return at, clock
 }

@@ -31,7 +31,7 @@ func (r *round) measureDeliveries() {
 			if j.alone = r.pack(&bag{jobs: []*job{j}}); j.held {
 				r.pack(j.rider.base[0])
 			}
-			if metres := c.at.distance(j.Dropoff); metres >= shortestSample {
+			if metres := c.at.Distance(j.Dropoff); metres >= shortestSample {
 				paces = append(paces, c.leg(nil, j)/metres)
 			}
 		}

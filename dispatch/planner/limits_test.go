@@ -45,7 +45,9 @@ func TestEveryPlanKeepsItsLimitsAndItsTimesAreTrue(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		s, p := awkward(t), Defaults()
 		p.MaxDelay = time.Duration(rapid.IntRange(0, 30).Draw(t, "delay")) * time.Minute
+		p.Reach = rapid.SampledFrom([]float64{0, 2000}).Draw(t, "reach")
 		plan := Plan(s, river{}, p)
+		inReach := func(d Rider, o Order) bool { return p.Reach == 0 || d.At.Distance(o.Pickup) <= p.Reach }
 		check := func(holds bool, what string, about any) {
 			if !holds {
 				t.Fatalf("%s: %+v", what, about)
@@ -76,6 +78,7 @@ func TestEveryPlanKeepsItsLimitsAndItsTimesAreTrue(t *testing.T) {
 			check(len(held) == len(d.Holds) && len(bag) > len(held), "held orders are lost, or nothing is new", trip)
 			check(len(bag) <= d.Capacity || d.Capacity == 0 && len(bag) <= p.Capacity, "the bag is too full", trip)
 			check(d.ShiftEnd.IsZero() || !trip.Pickup.After(d.ShiftEnd), "the shift is over", trip)
+			check(inReach(d, bag[0]), "the pickup is out of reach", trip)
 
 			approach := ride(d.At, bag[0].Pickup) + p.PickupService/2
 			earliest := latest(s.Now, d.Free).Add(approach)
@@ -111,7 +114,7 @@ func TestEveryPlanKeepsItsLimitsAndItsTimesAreTrue(t *testing.T) {
 			check(found, "a stranded order has a trip", id)
 			for _, d := range s.Riders {
 				// Far from the end of a shift, an estimate cannot mislead.
-				check(d.Holds != nil || !d.ShiftEnd.IsZero() || slices.Contains(s.Refused, Pair{id, d.ID}), fmt.Sprint(d.ID, " can take a stranded order"), o)
+				check(d.Holds != nil || !d.ShiftEnd.IsZero() || !inReach(d, o) || slices.Contains(s.Refused, Pair{id, d.ID}), fmt.Sprint(d.ID, " can take a stranded order"), o)
 			}
 		}
 		again := Plan(s, river{}, p)

@@ -41,7 +41,7 @@ func (r *round) moves() (moves []Move) {
 		if column >= len(r.riders) {
 			continue
 		}
-		if d := r.riders[column]; len(d.route) == 0 && d.free == 0 && d.At.distance(posts[i])*r.pace > shortestMove {
+		if d := r.riders[column]; len(d.route) == 0 && d.free == 0 && d.At.Distance(posts[i])*r.pace > shortestMove {
 			moves = append(moves, Move{d.ID, posts[i], r.hop(d.At, posts[i])})
 		}
 	}
@@ -50,14 +50,14 @@ func (r *round) moves() (moves []Move) {
 
 // hop is the first stage of a move: a site on the way, from which the rider can be sent on or elsewhere.
 func (r *round) hop(from, to Point) Point {
-	whole := from.distance(to)
+	whole := from.Distance(to)
 	share := hopLength / r.pace / whole
 	if share >= 1 {
 		return to
 	}
 	aim := Point{from.X + (to.X-from.X)*share, from.Y + (to.Y-from.Y)*share}
 	for _, h := range r.demand.sites.best(aim, 1, whole, func(s *site, metres float64) float64 {
-		if left := s.at.distance(to); (whole-left)*r.pace < 1 || (from.distance(s.at)+left-whole)*r.pace > hopDetour {
+		if left := s.at.Distance(to); (whole-left)*r.pace < 1 || (from.Distance(s.at)+left-whole)*r.pace > hopDetour {
 			return never
 		}
 		return metres
@@ -79,7 +79,7 @@ func cut(sites []site, n int) []Point {
 	}
 	centre = Point{centre.X / weight, centre.Y / weight}
 	if n == 1 || len(sites) == 1 {
-		middle := slices.MinFunc(sites, func(a, b site) int { return cmp.Compare(a.at.distance(centre), b.at.distance(centre)) })
+		middle := slices.MinFunc(sites, func(a, b site) int { return cmp.Compare(a.at.Distance(centre), b.at.Distance(centre)) })
 		return slices.Repeat([]Point{middle.at}, n)
 	}
 	for _, s := range sites {

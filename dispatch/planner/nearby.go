@@ -86,7 +86,7 @@ func (t tree[T]) best(p Point, k int, limit float64, rank func(item T, metres fl
 			if visit(near); math.Abs(gap) >= worst {
 				return
 			}
-			if metres := p.distance(n.at); metres < worst {
+			if metres := p.Distance(n.at); metres < worst {
 				if r := rank(n.item, metres); r < worst {
 					i := len(hits)
 					for hits = append(hits, hit[T]{}); i > 0 && hits[i-1].rank > r; i-- {

@@ -8,6 +8,7 @@ type Params struct {
 	PickupService, DropoffService time.Duration
 
 	Capacity int           // of a rider who states none
+	Reach    float64       // metres in a straight line: nobody is sent further to a pickup; zero for no limit
 	MaxDelay time.Duration // the most that sharing a bag may add to any customer's wait
 	Memory   time.Duration // how far back Snapshot.Demand should reach
 	Lead     time.Duration // how long before Trip.SetOff a trip is Due: time for a round and the rider's answer

@@ -10,12 +10,12 @@ import (
 var never = math.Inf(1)
 
 // A round is a snapshot as the search works on it. Its times are minutes from now.
-// A round is a snapshot as the search works on it. Its times are minutes from now.
 type round struct {
 	now                     time.Time
 	travel                  Travel
 	pickupHalf, dropoffHalf float64
 	maxDelay, lead          float64
+	reach                   float64 // metres
 	pace                    float64 // minutes a metre as the crow flies, for legs that are not worth a table
 
 	open     []*job
@@ -70,7 +70,7 @@ type rider struct {
 func newRound(s Snapshot, travel Travel, p Params) *round {
 	r := &round{
 		now: s.Now, travel: travel, pickupHalf: p.PickupService.Minutes() / 2, dropoffHalf: p.DropoffService.Minutes() / 2,
-		maxDelay: p.MaxDelay.Minutes(), lead: p.Lead.Minutes(),
+		maxDelay: p.MaxDelay.Minutes(), lead: p.Lead.Minutes(), reach: cmp.Or(p.Reach, never),
 	}
 	type place struct {
 		restaurant string

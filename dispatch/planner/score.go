@@ -59,20 +59,18 @@ func (r *round) score(d *rider, route []*bag) (s score) {
 	if len(route) == 0 {
 		return s
 	}
-	clock, end := d.free, d.end
-	var door *job
-	for _, b := range route {
-		var ride float64
-		if door == nil {
-			ride = d.approach(b.counter)
-		} else {
-			ride, end = door.Dropoff.distance(b.counter.at)*r.pace, d.end-shiftMargin
+	at, clock := d.At, d.free
+	for i, b := range route {
+		metres := at.Distance(b.counter.at)
+		ride, end := metres*r.pace, d.end-shiftMargin
+		if i == 0 {
+			ride, end = d.approach(b.counter), d.end
 		}
 		earliest := clock + ride + r.pickupHalf
 		pickup := max(earliest, b.ready)
 		if !b.settled {
-			if ride > longestApproach || pickup > d.end || earliest > end || earliest < b.notBefore || len(b.jobs) > d.capacity ||
-				b.refused && slices.ContainsFunc(b.jobs, func(j *job) bool { return slices.Contains(j.refusers, d) }) {
+			if metres > r.reach || ride > longestApproach || pickup > d.end || earliest > end || earliest < b.notBefore ||
+				len(b.jobs) > d.capacity || b.refused && slices.ContainsFunc(b.jobs, func(j *job) bool { return slices.Contains(j.refusers, d) }) {
 				return score{late: never}
 			}
 			s.habit = d.habit
@@ -81,7 +79,7 @@ func (r *round) score(d *rider, route []*bag) (s score) {
 		s.late += n*pickup + b.offsets
 		s.overdue += n*pickup*pickup + 2*pickup*b.offsets + b.squares
 		s.empty += ride
-		clock, door = pickup+b.span, b.last()
+		at, clock = b.last().Dropoff, pickup+b.span
 	}
 	s.overdue /= 2 * patience
 	s.empty *= emptyWeight

@@ -8,7 +8,8 @@ import (
 // Point is a place on a plane, in metres.
 type Point struct{ X, Y float64 }
 
-func (p Point) distance(q Point) float64 {
+// Distance is the straight line to q, in metres.
+func (p Point) Distance(q Point) float64 {
 	dx, dy := p.X-q.X, p.Y-q.Y
 	return math.Sqrt(float64(dx*dx) + float64(dy*dy)) // the conversions forbid fusing, so every processor agrees
 }
@@ -27,7 +28,7 @@ func (speed StraightLine) Table(from, to []Point) []time.Duration {
 	table := make([]time.Duration, 0, len(from)*len(to))
 	for _, a := range from {
 		for _, b := range to {
-			table = append(table, time.Duration(a.distance(b)/float64(speed)*float64(time.Second)))
+			table = append(table, time.Duration(a.Distance(b)/float64(speed)*float64(time.Second)))
 		}
 	}
 	return table

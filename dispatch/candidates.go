@@ -62,7 +62,7 @@ func (r *round) widen(ctx context.Context, searches []*search, found map[string]
 		}
 		free := 0
 		for _, c := range riders {
-			if slices.ContainsFunc(searches, func(s *search) bool { return metres(s.Pickup, c.at) <= radius }) {
+			if slices.ContainsFunc(searches, func(s *search) bool { return s.Pickup.Distance(c.at) <= radius }) {
 				if found[c.id] = c; c.free {
 					free++
 				}
@@ -86,7 +86,7 @@ func (r *round) widen(ctx context.Context, searches []*search, found map[string]
 func (s *search) count(riders []candidate, radius float64) {
 	s.near, s.untried = 0, 0
 	for i := 0; i < len(riders) && s.untried < enough; i++ {
-		if c := &riders[i]; metres(s.Pickup, c.at) <= radius {
+		if c := &riders[i]; s.Pickup.Distance(c.at) <= radius {
 			s.near++
 			if _, refused := s.refusals[c.id]; c.free && !refused {
 				s.untried++
@@ -103,7 +103,7 @@ func (r *round) around(ctx context.Context, searches []*search, radius float64) 
 		high = planner.Point{X: max(high.X, s.Pickup.X), Y: max(high.Y, s.Pickup.Y)}
 	}
 	middle := planner.Point{X: (low.X + high.X) / 2, Y: (low.Y + high.Y) / 2}
-	nearby, err := r.Index.Nearest(ctx, live.Query{Place: r.place(middle), Radius: radius + metres(middle, high), Limit: everyone, Now: time.Now().UnixMilli()})
+	nearby, err := r.Index.Nearest(ctx, live.Query{Place: r.place(middle), Radius: radius + middle.Distance(high), Limit: everyone, Now: time.Now().UnixMilli()})
 	riders := make([]candidate, len(nearby))
 	for i, n := range nearby {
 		riders[i] = candidate{n.ID, r.point(n.Position.Place), !r.engaged[n.ID] && len(r.known.carried[n.ID]) == 0}

@@ -57,6 +57,7 @@ type Dispatcher struct {
 
 // New makes a dispatcher.
 func New(config Config) *Dispatcher {
+	config.Params.Reach = config.Reach
 	d := &Dispatcher{
 		Config: config, inboxes: inboxes{of: map[string][]*inbox{}}, memory: newMemory(),
 		logs: rate.Sometimes{Interval: time.Minute},

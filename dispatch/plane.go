@@ -50,8 +50,6 @@ func (p plane) place(at planner.Point) wire.Place {
 	return vector{}.plus(1-x*x-y*y, p.up).plus(2*x, p.east).plus(2*y, p.north).place()
 }
 
-func metres(a, b planner.Point) float64 { return math.Sqrt((a.X-b.X)*(a.X-b.X) + (a.Y-b.Y)*(a.Y-b.Y)) }
-
 // travel gives the planner the router's times: by road where there is a graph, and else from the straight line.
 type travel struct {
 	plane

@@ -21,11 +21,11 @@ func within(t *rapid.T, metres int) planner.Point {
 func TestThePlaneKeepsDistancesAnywhere(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		p, a, b := anywhere(t), within(t, 100_000), within(t, 100_000)
-		if back := p.point(p.place(a)); metres(a, back) > 0.01 {
+		if back := p.point(p.place(a)); a.Distance(back) > 0.01 {
 			t.Fatalf("%v came back as %v", a, back)
 		}
-		if onEarth := p.place(a).MetresTo(p.place(b)); math.Abs(metres(a, b)-onEarth) > 0.01+onEarth/5000 {
-			t.Fatalf("%.1f m became %.1f", onEarth, metres(a, b))
+		if onEarth := p.place(a).MetresTo(p.place(b)); math.Abs(a.Distance(b)-onEarth) > 0.01+onEarth/5000 {
+			t.Fatalf("%.1f m became %.1f", onEarth, a.Distance(b))
 		}
 	})
 }

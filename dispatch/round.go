@@ -35,7 +35,7 @@ func (r *round) play(ctx context.Context, l lease.Lease) (err error) {
 		return err
 	}
 	plan := planner.Plan(snapshot, travel{r.plane, r.Roads}, r.Params)
-	if err := r.makeOffers(ctx, l, snapshot, plan); err != nil {
+	if err := r.makeOffers(ctx, l, plan); err != nil {
 		return err
 	}
 	if err := r.noteSnags(ctx, l, plan); err != nil {
@@ -46,16 +46,12 @@ func (r *round) play(ctx context.Context, l lease.Lease) (err error) {
 	return nil
 }
 
-func (r *round) makeOffers(ctx context.Context, l lease.Lease, snapshot planner.Snapshot, plan planner.Result) error {
+func (r *round) makeOffers(ctx context.Context, l lease.Lease, plan planner.Result) error {
 	orders := make(map[string]wire.Order, len(r.orders))
 	for _, o := range r.orders {
 		orders[o.ID] = o
 	}
-	due := slices.DeleteFunc(slices.Clone(plan.Trips), func(t planner.Trip) bool {
-		// When riders are short, the planner may reach for one who was found for another town's order.
-		o, waiting := orders[t.Stops[0].Order]
-		return !t.Due || waiting && metres(riderIn(snapshot, t.Rider).At, r.point(o.Pickup)) > r.Reach
-	})
+	due := slices.DeleteFunc(slices.Clone(plan.Trips), func(t planner.Trip) bool { return !t.Due })
 	for trips := range slices.Chunk(due, perWrite) {
 		offers, reasons := make([]record, len(trips)), make([]planner.Explanation, len(trips))
 		for i, trip := range trips {
@@ -116,7 +112,7 @@ func (r *round) advise(ctx context.Context, snapshot planner.Snapshot, plan plan
 	var letters []letter
 	for _, move := range plan.Moves {
 		last, _ := r.memory.advised.Peek(move.Rider)
-		if snapshot.Now.Sub(last) < rarely || metres(riderIn(snapshot, move.Rider).At, move.To) < someWay {
+		if snapshot.Now.Sub(last) < rarely || riderIn(snapshot, move.Rider).At.Distance(move.To) < someWay {
 			continue
 		}
 		r.memory.advised.Add(move.Rider, snapshot.Now)

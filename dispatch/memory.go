@@ -14,12 +14,17 @@ type memory struct {
 	since    time.Time
 	freed    *lru.Cache[string, time.Time]       // by rider: the end of their last trip, or the start of their shift
 	advised  *lru.Cache[string, time.Time]       // by rider: when they were last told to move
-	promised *lru.Cache[wire.Stop, time.Time]    // when a stop was first expected to be done
+	promised *lru.Cache[errand, time.Time]       // when a stop was first expected to be done
 	taken    *lru.Cache[planner.Pair, time.Time] // when the order was taken off the rider
 }
 
+type errand struct {
+	rider, order string
+	end          wire.End
+}
+
 func newMemory() memory {
-	return memory{time.Now(), times[string](), times[string](), times[wire.Stop](), times[planner.Pair]()}
+	return memory{time.Now(), times[string](), times[string](), times[errand](), times[planner.Pair]()}
 }
 
 func times[K comparable]() *lru.Cache[K, time.Time] {
@@ -44,4 +49,12 @@ func (m memory) idleSince(rider string) time.Time {
 		return at
 	}
 	return m.since
+}
+
+// behind says how much later an errand is expected to be done than when it was first asked about.
+func (m memory) behind(e errand, expected time.Time) time.Duration {
+	if first, known, _ := m.promised.PeekOrAdd(e, expected); known {
+		return max(0, expected.Sub(first))
+	}
+	return 0
 }

@@ -30,10 +30,7 @@ func (r refusal) again(outcome Outcome, at time.Time, offerFor time.Duration) re
 	if outcome == declined {
 		first = 3 * offerFor
 	}
-	if at.Before(r.at) {
-		at = r.at
-	}
-	return refusal{at, min(max(first, 2*r.rest), longestRest(offerFor)), r.count + 1}
+	return refusal{later(at, r.at), min(max(first, 2*r.rest), longestRest(offerFor)), r.count + 1}
 }
 
 func longestRest(offerFor time.Duration) time.Duration { return 15 * offerFor }

@@ -1,6 +1,7 @@
 package dispatch
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -83,13 +84,30 @@ func (r *round) rider(c candidate, now time.Time) (_ planner.Rider, ok bool) {
 		for _, stop := range stops {
 			at, free = stop.Place, free.Add(r.Roads.Duration(at, stop.Place)+r.Params.DropoffService)
 		}
-		rider.At, rider.Free = r.point(at), free
+		rider.At = r.point(at)
 		// A rider who has fallen behind is expected to lose as much again. Else an order would wait for ever for one who is stuck.
-		if first, known, _ := r.memory.promised.PeekOrAdd(stops[len(stops)-1], rider.Free); known {
-			rider.Free = rider.Free.Add(max(0, rider.Free.Sub(first)))
-		}
+		rider.Free = free.Add(r.memory.behind(errand{c.id, stops[len(stops)-1].Order, wire.AtDropoff}, free))
 	}
-	return rider, !r.engaged[c.id]
+	return rider, !r.engaged[c.id] && !r.heldUp(rider, now)
+}
+
+// heldUp reports whether a rider's next pickup has slipped so far, on the road or in the kitchen, that no other order
+// should wait for it.
+func (r *round) heldUp(rider planner.Rider, now time.Time) bool {
+	const tooFar = 5 * time.Minute
+	if len(rider.Holds) == 0 {
+		return false
+	}
+	last := slices.MaxFunc(rider.Holds, func(a, b planner.Order) int { return cmp.Or(a.Ready.Compare(b.Ready), cmp.Compare(a.ID, b.ID)) })
+	arrival := later(now, rider.Free).Add(r.Roads.Duration(r.place(rider.At), r.place(last.Pickup)))
+	return r.memory.behind(errand{rider.ID, last.ID, wire.AtPickup}, later(arrival, last.Ready)) > tooFar
+}
+
+func later(a, b time.Time) time.Time {
+	if a.After(b) {
+		return a
+	}
+	return b
 }
 
 func (r *round) recentDemand() (demand []planner.Demand) {

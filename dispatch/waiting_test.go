@@ -25,3 +25,16 @@ func TestABacklogInTheNextTownDoesNotKeepIdleRidersFromTheirOwn(t *testing.T) {
 		r.expect("o1", "idle open", "")
 	})
 }
+
+func TestAnOrderDoesNotWaitForEverForARiderWhoIsHeldUpAtACounter(t *testing.T) {
+	simulate(t, func(_ *testing.T, r *rig) {
+		r.hire("held-up", kitchen)
+		r.hire("far", north(5000))
+		r.place("slow-kitchen", ordersvc.Import{Restaurant: "k1", Dropoff: north(300)})
+		r.reply(r.await("held-up", soon), accepted)
+		r.place("o1", ordersvc.Import{Pickup: north(400)})
+		r.pass(time.Minute)
+		r.expect("o1", "", "") // that rider would be there first
+		r.await("far", 5*time.Minute)
+	})
+}

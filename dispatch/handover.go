@@ -94,9 +94,22 @@ type absence struct {
 	tooLong  bool // silent
 }
 
-// hearing reports whether anybody's fixes are getting through. If not, the fault is more likely ours than the riders'.
+// hearing reports whether fixes are getting through. If none is, or most phones have just stopped together, the fault
+// is more likely ours than the riders'. A few may seem fresh even so, as their clocks are ahead.
 func (d *Dispatcher) hearing(ctx context.Context, carriers []wire.Fix, absent []absence, now int64) (bool, error) {
-	if len(absent) == 0 || slices.ContainsFunc(carriers, func(f wire.Fix) bool { return f.Fresh(now) }) {
+	const crowd = 20
+	fresh, justLost := 0, 0
+	for _, f := range carriers {
+		if f.Fresh(now) {
+			fresh++
+		} else if f.Fresh(now - wire.FreshFor) {
+			justLost++
+		}
+	}
+	if justLost >= crowd && justLost > fresh {
+		return false, nil
+	}
+	if len(absent) == 0 || fresh > 0 {
 		return true, nil
 	}
 	const wholeEarth = 21_000_000

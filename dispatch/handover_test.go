@@ -2,11 +2,13 @@ package dispatch
 
 import (
 	"errors"
+	"fmt"
 	"testing"
 	"time"
 
 	"tiffin/internal/api"
 	"tiffin/internal/live"
+	"tiffin/internal/wire"
 	"tiffin/ordersvc"
 )
 
@@ -125,4 +127,23 @@ func TestAnOutageCostsNoRiderTheirOrder(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestAPhoneWhoseClockIsAheadDoesNotHideAnOutage(t *testing.T) {
+	simulate(t, func(_ *testing.T, r *rig) {
+		r.underWay()
+		for i := range 25 {
+			id := fmt.Sprint("other", i)
+			r.hire(id, north(50_000))
+			r.place(id, ordersvc.Import{Rider: api.ID(id), Pickup: north(50_000)})
+		}
+		r.pass(soon)
+		clear(r.phones)
+		r.Index.Move("other0", wire.Fix{TS: time.Now().Add(time.Minute).UnixMilli(), Place: north(50_000)})
+		r.pass(55 * time.Second)
+		r.phones["r2"] = north(2000)
+		r.pass(50 * time.Second) // r1's phone is slower to reconnect
+		r.expect("o1", "r1 accepted", "r1")
+		r.await("r2", 20*time.Second)
+	})
 }

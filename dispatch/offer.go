@@ -14,10 +14,10 @@ type Offer struct {
 	Orders     []string    `json:"orders" nullable:"false" doc:"Those that accepting gives the rider."`
 	ExpiresAt  int64       `json:"expires_at"`
 	Restaurant string      `json:"restaurant,omitempty"`
-	Stops      []wire.Stop `json:"stops" nullable:"false" doc:"The whole trip, with any order that the rider holds already. Drop-offs are rounded to about 100 m."`
+	Stops      []wire.Stop `json:"stops" nullable:"false" doc:"The whole trip, with any order that the rider holds already. Drop-offs are rounded to about 500 m."`
 	SetOffAt   int64       `json:"set_off_at" doc:"When to leave for the restaurant."`
 	PickupAt   int64       `json:"pickup_at"`
-	DoneAt     int64       `json:"done_at" doc:"When the last drop-off should be."`
+	DoneAt     int64       `json:"done_at" doc:"When the last drop-off should be, rounded up to a minute."`
 }
 
 // An Outcome is what became of an offer. It changes once, from open.

@@ -177,6 +177,19 @@ func TestOrdersAnywhereOnEarthGetTheirOwnRidersAtOnce(t *testing.T) {
 	})
 }
 
+func TestAnOfferDoesNotTellNeighboursApart(t *testing.T) {
+	simulate(t, func(t *testing.T, r *rig) {
+		r.hire("r1", north(300))
+		r.hire("r2", north(300))
+		r.place("o1", ordersvc.Import{Restaurant: "k1", Dropoff: north(-2150)})
+		r.place("o2", ordersvc.Import{Restaurant: "k2", Dropoff: north(-2300)})
+		a, b := r.await("r1", soon), r.await("r2", soon)
+		if a.Stops[1].Place != b.Stops[1].Place || a.DoneAt%60_000 != 0 || b.DoneAt%60_000 != 0 {
+			t.Errorf("doors 150 m apart are offered as %+v and %+v", a, b)
+		}
+	})
+}
+
 type mailbox []string
 
 func (m *mailbox) Send(message []byte) { *m = append(*m, string(message)) }
@@ -199,7 +212,7 @@ func TestAnIdleRiderIsToldToMoveOnlyNowAndThen(t *testing.T) {
 				t.Fatalf("after step %d the rider has %v", i, mail)
 			}
 		}
-		if !strings.Contains(mail[0], `"code":"move"`) || !strings.Contains(mail[0], `"to":{"lat":17.728,"lon":83.3}`) {
+		if !strings.Contains(mail[0], `"code":"move"`) || !strings.Contains(mail[0], `"to":{"lat":17.73,"lon":83.3}`) {
 			t.Errorf("the advice is %s", mail[0])
 		}
 	})

@@ -91,16 +91,17 @@ func (r *round) draft(trip planner.Trip, waiting map[string]wire.Order) record {
 		} else if offer.Orders = append(offer.Orders, o.ID); o.Rider != "" {
 			offer.From[o.ID] = o.Rider
 		}
-		offer.Restaurant, offer.DoneAt = o.Restaurant, stop.Dropoff.UnixMilli()
+		offer.Restaurant, offer.DoneAt = o.Restaurant, stop.Dropoff.Add(time.Minute).Truncate(time.Minute).UnixMilli()
 		bag = append(bag, wire.Order{ID: o.ID, Trip: offer.ID, Stop: i, Pickup: o.Pickup, Dropoff: blurred(o.Dropoff)})
 	}
 	offer.Stops = wire.Stops(bag)
 	return offer
 }
 
-// blurred is near enough to judge a trip by, for a rider who may never have the right to know the door.
+// blurred is near enough to judge a trip by, for a rider who may never have the right to know the door. A smaller square
+// may hold only one house, and the exact time of the ride would single one out, so that is rounded too.
 func blurred(p wire.Place) wire.Place {
-	return wire.Place{Lat: math.Round(p.Lat*1000) / 1000, Lon: math.Round(p.Lon*1000) / 1000}
+	return wire.Place{Lat: math.Round(p.Lat*200) / 200, Lon: math.Round(p.Lon*200) / 200}
 }
 
 // advise passes on the planner's moves, but to each rider rarely, and only if the place is some way off.

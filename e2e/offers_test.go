@@ -137,7 +137,7 @@ func TestAnOrderGoesToTheNearestRiderWhoAccepts(t *testing.T) {
 		text := here.mail("offer")
 		first := decode[offer](t, text)
 		if left := time.Until(time.UnixMilli(first.ExpiresAt)); left > time.Minute || left < time.Minute-patience || bytes.Contains(text, []byte("secret-customer")) ||
-			!slices.Equal(first.Orders, []string{"o1"}) || !slices.Equal(first.Stops, []stop{{"pickup", "o1", 17.71, 83.3}, {"dropoff", "o1", 17.726, 83.3}}) {
+			!slices.Equal(first.Orders, []string{"o1"}) || !slices.Equal(first.Stops, []stop{{"pickup", "o1", 17.71, 83.3}, {"dropoff", "o1", 17.725, 83.3}}) {
 			t.Fatalf("the offer is %s", text)
 		}
 		if other, later := there.mail("offer"), d.watchers.inbox("near").mail("offer"); !bytes.Equal(other, text) || !bytes.Equal(later, text) {

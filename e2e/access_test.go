@@ -319,20 +319,20 @@ func TestRightsEndOnOpenConnections(t *testing.T) {
 			o := d.riders.importOrder("ends-"+ending[0], "c1", "r1")
 			watcher := d.watchers.watch(token("customer", "c1"), "orders/"+o.ID)
 			watcher.sees(ride("r1", int64(10+2*i)))
-			if body := d.watchers.call("", "GET", o.key(), nil).body; !bytes.Contains(body, []byte(`"position"`)) {
-				t.Errorf("while the order is open its link shows %s", body)
-			}
+			link := d.watchers.watch(o.key(), "orders/"+o.ID)
+			link.until(func(u update) bool { return u.Type == "position" })
 			for _, event := range ending {
 				o = d.riders.move(service, o.ID, object{"id": event, "type": event})
 			}
 			watcher.reaches(o)
+			link.reaches(o)
 			ride("r1", int64(11+2*i))
 			watcher.hearsNothing("the watcher of a finished order")
-			if seen := d.watchers.watch(token("customer", "c1"), "orders/"+o.ID).rest(); len(seen) != 1 || seen[0].State != o.State {
-				t.Errorf("a new watcher of a finished order saw %+v", seen)
-			}
-			if body := d.watchers.call("", "GET", o.key(), nil).body; bytes.Contains(body, []byte("lat")) || !bytes.Contains(body, []byte(o.State)) {
-				t.Errorf("the link of a finished order shows %s", body)
+			link.hearsNothing("the holder of a finished order's link")
+			for _, password := range []string{token("customer", "c1"), o.key()} {
+				if seen := d.watchers.watch(password, "orders/"+o.ID).rest(); len(seen) != 1 || seen[0].State != o.State {
+					t.Errorf("a new watcher of a finished order saw %+v", seen)
+				}
 			}
 		}
 	})
@@ -344,15 +344,14 @@ func TestAPositionFromLongBeforeTheAssignmentIsNotShown(t *testing.T) {
 		d.riders.post("r1", at(6*time.Hour, 17.70))
 		eventually(t, "the old position is known", func() bool { return d.watchers.rider("r1").Position != nil })
 		o := d.riders.importOrder("o1", "c1", "r1")
-		customer := d.watchers.watch(token("customer", "c1"), "orders/o1")
-		if body := d.watchers.call("", "GET", o.key(), nil).body; bytes.Contains(body, []byte("lat")) {
-			t.Errorf("the link shows %s", body)
-		}
+		customer, link := d.watchers.watch(token("customer", "c1"), "orders/o1"), d.watchers.watch(o.key(), "orders/o1")
 		d.riders.post("r1", at(time.Hour, 17.71))
 		now := at(0, 17.72)
 		d.riders.post("r1", now)
-		if seen := customer.sees(now); len(seen) != 2 {
-			t.Errorf("the customer saw %+v", seen)
+		for _, watcher := range []*client{customer, link} {
+			if seen := watcher.sees(now); len(seen) != 2 {
+				t.Errorf("a watcher saw %+v", seen)
+			}
 		}
 	})
 }

@@ -41,7 +41,7 @@ var columns = [...]column{
 	reading(func(f *fix) *float32 { return &f.speed }),
 	reading(func(f *fix) *float32 { return &f.bearing }),
 	code(func(f *fix) *wire.Verdict { return &f.Verdict }, wire.Refused),
-	code(func(f *fix) *wire.Reason { return &f.Reason }, wire.WrongTopic),
+	code(func(f *fix) *wire.Reason { return &f.Reason }, wire.LastReason),
 }
 
 // present is the definition level of a value that is not null. A column that is never null ignores it.

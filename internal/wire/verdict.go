@@ -75,10 +75,13 @@ var reasons = [...]string{
 	TooOld:      "too_old: ts is over 7 days old; check the clock and that ts is in milliseconds",
 	OffShift:    "off_shift: it was not taken during a shift",
 	WrongTopic:  "wrong_topic: a rider may publish only to riders/{their id}/fix",
-	WrongFormat: "wrong_format: the message is broken, too large, or not in the format of the app that this address is for",
+	WrongFormat: "wrong_format: the message is broken or too large or not in the format of the app that this address is for",
 	Encrypted:   "encrypted: the server cannot read it; clear the encryption key in OwnTracks",
 	NotValid:    "not_valid: the sender marked it as not valid",
 }
+
+// LastReason is the highest.
+const LastReason = Reason(len(reasons) - 1)
 
 func (r Reason) String() string { return reasons[r] }
 

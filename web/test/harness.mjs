@@ -166,7 +166,8 @@ export async function serve(t, ...flags) {
 }
 
 const browserFlags = ["--disable-quic", "--disable-background-networking", "--disable-component-update", "--disable-sync"];
-const softwareWebGL = ["--use-angle=swiftshader", "--enable-unsafe-swiftshader"];
+// Only WebGL is emulated: emulating a GPU for all drawing is several times slower.
+const softwareWebGL = ["--disable-gpu", "--enable-unsafe-swiftshader"];
 
 /**
  * Opens a URL in a new browser. When the scope ends, it fails if the page threw, logged an error that `expected` does not

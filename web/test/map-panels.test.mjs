@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { readFile } from "node:fs/promises";
 import { test } from "node:test";
 import { checkAccessibility, eventually, open, phone, serve, token } from "./harness.mjs";
-import { fragment, noGPU, tabTo, visit } from "./mapping.mjs";
+import { fragment, tabTo, visit } from "./mapping.mjs";
 import { at, markerReaches, places, says } from "./tracking.mjs";
 
 const [id, first, restaurant, agent] = ["<b>№1&amp;?%", "<img><u>rider", '"><script>alert(1)', "<i>agént"];
@@ -30,7 +30,6 @@ test("an agent at work", async (t) => {
     permissions: ["clipboard-read", "clipboard-write"],
     locale: "en-GB",
     timezoneId: "Asia/Kolkata",
-    flags: noGPU,
     expected: /status of 40[49]/,
   });
   const [panel, dialog] = [page.locator(".panel"), page.getByRole("dialog")];

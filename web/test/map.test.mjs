@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import mqtt from "mqtt";
 import { checkAccessibility, eventually, open, serve, token } from "./harness.mjs";
-import { clickOn, drawnAt, drawnNear, fragment, legendReads, mercator, noGPU, offsetOf, visit } from "./mapping.mjs";
+import { clickOn, drawnAt, drawnNear, fragment, legendReads, mercator, offsetOf, visit } from "./mapping.mjs";
 import { at, places } from "./tracking.mjs";
 
 test("riders on the map", async (t) => {
@@ -16,7 +16,6 @@ test("riders on the map", async (t) => {
   const requests = [];
   const page = await open(t, `${server.url}/map#at=${home}`, {
     viewport: { width: 1000, height: 640 },
-    flags: noGPU,
     locale: "en-GB",
     expected: /status of 40[13]/,
     async before(page) {

@@ -5,9 +5,6 @@ import { eventually } from "./harness.mjs";
 /** @import { Page } from "playwright-core" */
 /** @typedef {{ lat: number, lon: number }} Place */
 
-/** As on a computer without one, only WebGL is emulated. To emulate a GPU for all drawing is far slower. */
-export const noGPU = ["--disable-gpu", "--enable-unsafe-swiftshader"];
-
 /** The colours that riders are drawn in. */
 const colours = { free: [0x12, 0x94, 0x6a], busy: [0xe2, 0x57, 0x0f], stale: [0x7d, 0x74, 0x6b] };
 

@@ -6,7 +6,6 @@ import { parseArgs } from "node:util";
 import mqtt from "mqtt";
 import type { Page } from "playwright-core";
 import { desktop, eventually, open, scoped, serve, token } from "../test/harness.mjs";
-import { noGPU } from "../test/mapping.mjs";
 
 type Scope = Parameters<typeof serve>[0];
 type Server = Awaited<ReturnType<typeof serve>>;
@@ -106,7 +105,7 @@ await scoped(async (t) => {
   await ride(t, server);
   const page = await open(t, `${server.url}/map#token=${token("agent", "frames")}&at=12/${options.centre}`, {
     ...desktop,
-    flags: options.gpu ? ["--enable-gpu"] : noGPU,
+    flags: options.gpu ? ["--enable-gpu"] : undefined,
     before: (page) => page.addInitScript(recorder),
   });
   const moving = async () => {

@@ -69,6 +69,13 @@ func (s *scramble) ride(ctx context.Context, id string, lat float64) {
 					time.Sleep(time.Until(time.UnixMilli(o.ExpiresAt - 50 + rand.Int64N(100))))
 				}
 				var both sync.WaitGroup
+				for _, stop := range o.Stops { // an order that they hold already is picked up in the same moment
+					if stop.Type == "pickup" && !slices.Contains(o.Orders, stop.Order) {
+						both.Go(func() {
+							s.try(me, "POST", "/v1/orders/"+stop.Order+"/events", object{"id": o.ID, "type": "pickup"}, nil)
+						})
+					}
+				}
 				for _, verb := range [][]string{{"accept", "accept"}, {"accept", "accept"}, {"accept", "decline"}, {"decline"}}[rand.IntN(4)] {
 					both.Go(func() { s.reply(id, o, verb) })
 				}

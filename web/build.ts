@@ -52,8 +52,8 @@ function licences(): string {
   return ["The pages are built with these libraries.\n", ...notices].join("\n");
 }
 
-mkdirSync("dist", { recursive: true });
-for (const file of readdirSync("dist")) if (file !== ".keep") rmSync(`dist/${file}`);
+rmSync("dist", { recursive: true, force: true });
+mkdirSync("dist");
 for (const { path, contents } of outputFiles) {
   // A page's style sheet already holds the styles of the chunks that it loads later.
   if (!/chunk-\w+\.css$/.test(path)) writeFileSync(path, contents);

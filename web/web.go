@@ -16,7 +16,7 @@ import (
 	"time"
 )
 
-//go:embed all:dist
+//go:embed dist
 var bundle embed.FS
 
 // Serve adds the pages and their assets. They may load nothing from another host, unless mapHosts, which are sources

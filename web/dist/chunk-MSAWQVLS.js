@@ -1,0 +1,1 @@
+/*! Licences: licences.txt */

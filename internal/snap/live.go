@@ -5,6 +5,7 @@ import "tiffin/internal/wire"
 const (
 	liveStates  = 6
 	longestLive = 400 // metres between two fixes, past which matching starts afresh: the search grows with its square
+	standing    = 2   // metres: a fix that is nearer to the last one matched says nothing new
 )
 
 // Most fixes lie close to a road that the rider can have come by, and a glance finds it at half the cost.
@@ -15,20 +16,24 @@ var (
 
 // A Trail is what matching remembers of one rider. The zero value is a rider who has not been seen.
 type Trail struct {
-	last   wire.Place
+	last   wire.Place // the last fix that was matched
+	onRoad wire.Place // where that was put, unless it was left alone
 	states [liveStates]state
 	count  int
 }
 
 // Snap takes a rider's next fix, and returns their likeliest place: on a road, or else the fix's own.
 func (m *Matcher) Snap(t *Trail, fix wire.Fix) wire.Place {
-	s := m.steps.Get().(*step)
-	defer m.steps.Put(s)
-	s.follow(t, fix)
-	if best := &s.candidates[0]; best.Edge != off {
-		return best.Place.Rounded()
+	if t.count == 0 || observe(fix, t.last, false).moved >= standing {
+		s := m.steps.Get().(*step)
+		s.follow(t, fix)
+		t.onRoad = s.candidates[0].Place.Rounded()
+		m.steps.Put(s)
 	}
-	return fix.Place
+	if t.states[0].edge == off {
+		return fix.Place
+	}
+	return t.onRoad
 }
 
 func (s *step) follow(t *Trail, fix wire.Fix) {

@@ -65,6 +65,19 @@ func TestARiderStaysOnTheirStreetThoughAnotherIsNearer(t *testing.T) {
 	}
 }
 
+func TestAStandingRiderStaysPutAndAWalkingOneKeepsUp(t *testing.T) {
+	m, trail := twoStreets(t), new(Trail)
+	first := m.Snap(trail, wire.Fix{Place: metres(300, -4), Acc: 8})
+	if again := m.Snap(trail, wire.Fix{Place: metres(301, -3), Acc: 8}); again != first {
+		t.Errorf("a metre of noise moved them by %.1f m", again.MetresTo(first))
+	}
+	for east := 301.0; east < 350; east += 0.5 {
+		if behind := m.Snap(trail, wire.Fix{Place: metres(east, -4), Acc: 8}).MetresTo(metres(east, 0)); behind > 2.1 {
+			t.Fatalf("at %.1f m they are shown %.1f m behind", east, behind)
+		}
+	}
+}
+
 func TestARiderOffTheRoadsIsLeftAloneAndThenFoundAgain(t *testing.T) {
 	m, trail := twoStreets(t), new(Trail)
 	fixes := along(rand.New(rand.NewPCG(1, 1)), 20, 0, metres(100, -3), metres(300, -3), metres(300, -300), metres(600, -300), metres(600, -3), metres(900, -3))

@@ -169,7 +169,7 @@ func (s *score) addLive(tr truth, seconds int64) (right, shown int) {
 	}
 	for i, fix := range tr.every(seconds) {
 		before := trail.last
-		m.follow(&trail, fix)
+		m.follow(&trail, fix) // as Snap does, but for standing riders too
 		best := m.candidates[0]
 		if shown++; best.Edge == off {
 			offRoad += float64(min(i, 1)) * before.MetresTo(fix.Place)

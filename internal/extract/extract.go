@@ -4,8 +4,10 @@ package extract
 import (
 	"context"
 	"fmt"
+	"math"
 	"os"
 	"runtime"
+	"slices"
 
 	"github.com/paulmach/osm"
 	"github.com/paulmach/osm/osmpbf"
@@ -13,7 +15,7 @@ import (
 
 // A Source can be read any number of times, so that a reader may keep only the nodes that its ways turn out to need.
 type Source interface {
-	// Scan visits every object of one type.
+	// Scan visits every object of one type. A node may come more than once, and then has its tags the last time.
 	Scan(ctx context.Context, only osm.Type, visit func(osm.Object)) error
 }
 
@@ -37,6 +39,12 @@ func (f File) Scan(ctx context.Context, only osm.Type, visit func(osm.Object)) e
 	scanner := osmpbf.New(ctx, file, runtime.GOMAXPROCS(0))
 	defer scanner.Close()
 	scanner.SkipNodes, scanner.SkipWays, scanner.SkipRelations = only != osm.TypeNode, only != osm.TypeWay, only != osm.TypeRelation
+	// A file whose ways give their nodes' places leaves out the nodes that have no tags. An error shows in scanner.Err.
+	if header, _ := scanner.Header(); only == osm.TypeNode && header != nil && slices.Contains(header.OptionalFeatures, "LocationsOnWays") {
+		if err := f.Scan(ctx, osm.TypeWay, func(o osm.Object) { visitLocated(o.(*osm.Way), visit) }); err != nil {
+			return err
+		}
+	}
 	for scanner.Scan() {
 		visit(scanner.Object())
 	}
@@ -44,6 +52,14 @@ func (f File) Scan(ctx context.Context, only osm.Type, visit func(osm.Object)) e
 		return fmt.Errorf("cannot read %s: %w: %w", f, errCut, err)
 	}
 	return ctx.Err()
+}
+
+func visitLocated(w *osm.Way, visit func(osm.Object)) {
+	for _, n := range w.Nodes {
+		if math.Abs(n.Lat) <= 90 && (n.Lat != 0 || n.Lon != 0) { // osmium puts a missing node off the globe
+			visit(&osm.Node{ID: n.ID, Lat: n.Lat, Lon: n.Lon})
+		}
+	}
 }
 
 // Objects are an extract that a program has made.

@@ -2,9 +2,11 @@ package extract_test
 
 import (
 	"encoding/binary"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -63,5 +65,25 @@ func TestEachEncodingThatOsmiumWritesIsReadOrExplained(t *testing.T) {
 			t.Fatalf("%s: %v: %s", options, err, text)
 		}
 		expect(t, extract.File(out), words)
+	}
+}
+
+func TestNodesAreFoundInAFileThatHasItsLocationsOnItsWays(t *testing.T) {
+	in, out := save(t, extracttest.Encode(street)), filepath.Join(t.TempDir(), "out.osm.pbf")
+	if text, err := exec.Command(need.Program(t, "osmium"), "add-locations-to-ways", in, "-o", out).CombinedOutput(); err != nil {
+		t.Fatalf("%v: %s", err, text)
+	}
+	var places [2][]string
+	for i, file := range []string{in, out} {
+		err := extract.File(file).Scan(t.Context(), osm.TypeNode, func(o osm.Object) {
+			n := o.(*osm.Node)
+			places[i] = append(places[i], fmt.Sprintf("%d %.7f %.7f", n.ID, n.Lat, n.Lon))
+		})
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+	if len(places[0]) == 0 || !slices.Equal(places[0], places[1]) {
+		t.Errorf("the nodes were %v, and are %v", places[0], places[1])
 	}
 }

@@ -20,9 +20,8 @@ type builder struct {
 	*Graph
 	profile   profile
 	ways      []way
-	located   []osm.WayNode // whose places the ways give, as an extract may do in place of listing them
-	ids       []osm.NodeID  // sorted
-	nodes     []node        // of ids
+	ids       []osm.NodeID // sorted
+	nodes     []node       // of ids
 	junctions int32
 }
 
@@ -51,16 +50,13 @@ func Build(ctx context.Context, source extract.Source, vehicle Vehicle) (*Graph,
 		return nil, err
 	}
 	b.listNodes()
-	for _, n := range b.located {
-		b.place(n.ID, n.Lat, n.Lon, nil)
-	}
 	if err := source.Scan(ctx, osm.TypeNode, b.readNode); err != nil {
 		return nil, err
 	}
 	for _, w := range b.ways {
 		b.cut(w)
 	}
-	b.ways, b.located = nil, nil
+	b.ways = nil
 	b.markEnclaves(b.junctions)
 	rules := newRestrictions(b)
 	if err := source.Scan(ctx, osm.TypeRelation, rules.read); err != nil {
@@ -77,11 +73,6 @@ func (b *builder) readWay(o osm.Object) {
 	if r, usable := b.profile.road(w.Tags); usable {
 		nodes := slices.Compact(w.Nodes.NodeIDs())
 		b.ways, b.ids = append(b.ways, way{r, w.ID, nodes}), append(b.ids, nodes...)
-		for _, n := range w.Nodes {
-			if n.Lat != 0 || n.Lon != 0 {
-				b.located = append(b.located, n)
-			}
-		}
 	}
 }
 
@@ -111,14 +102,10 @@ func (b *builder) node(id osm.NodeID) *node {
 }
 
 func (b *builder) readNode(o osm.Object) {
-	n := o.(*osm.Node)
-	b.place(n.ID, n.Lat, n.Lon, n.Tags)
-}
-
-func (b *builder) place(id osm.NodeID, lat, lon float64, tags osm.Tags) {
-	if n := b.node(id); n != nil && onMap(wire.Place{Lat: lat, Lon: lon}) {
-		n.lat, n.lon = int32(math.Round(lat*unitsPerDegree)), int32(math.Round(lon*unitsPerDegree))
-		n.passage = b.profile.passage(tags)
+	read := o.(*osm.Node)
+	if n := b.node(read.ID); n != nil && onMap(wire.Place{Lat: read.Lat, Lon: read.Lon}) {
+		n.lat, n.lon = int32(math.Round(read.Lat*unitsPerDegree)), int32(math.Round(read.Lon*unitsPerDegree))
+		n.passage = b.profile.passage(read.Tags)
 	}
 }
 

@@ -2,11 +2,8 @@ package roads
 
 import (
 	"math"
-	"slices"
 	"strings"
 	"testing"
-
-	"github.com/paulmach/osm"
 )
 
 func TestTagsDecideWhoMayTakeAShortCut(t *testing.T) {
@@ -133,19 +130,6 @@ func TestUntidyExtractsGiveRoutes(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) { draw(drawing, c.ways...).expect(t, Car, c.routes...) })
 	}
-}
-
-func TestWaysMayGiveThePlacesOfTheirNodes(t *testing.T) {
-	s := draw("a m b\n\nc   d", "amb", "acdb", "m barrier=bollard")
-	s.objects = slices.DeleteFunc(s.objects, func(o osm.Object) bool { n, ok := o.(*osm.Node); return ok && n.Tags == nil })
-	for _, o := range s.objects {
-		if w, ok := o.(*osm.Way); ok {
-			for i, n := range w.Nodes {
-				w.Nodes[i].Lat, w.Nodes[i].Lon = s.nodes[rune(n.ID)].Lat, s.nodes[rune(n.ID)].Lon
-			}
-		}
-	}
-	s.expect(t, Car, "acdb")
 }
 
 func TestNodesThatAreNowhereAreLeftOut(t *testing.T) {

@@ -81,7 +81,8 @@ test("an agent at work", async (t) => {
       ["nearer", at(200, 100)],
     ]) {
       await server.shift(rider);
-      await server.publish(rider, place);
+      // After the first rider's last fix, which lies ahead: a customer is never shown an earlier one.
+      await server.publish(rider, { ...place, ts: Date.now() + 3001 });
     }
     await page.keyboard.press("Enter");
     await dialog.getByRole("radio").first().waitFor();

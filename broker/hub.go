@@ -31,16 +31,20 @@ func (h *hub) remove(sub *subscription) {
 	subscriptions.Dec()
 }
 
+// subscribers returns a copy, so that they can be told with the hub unlocked.
+func (h *hub) subscribers(topics ...topic) (subs []*subscription) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	for _, t := range topics {
+		subs = append(subs, h.subscriptions[t]...)
+	}
+	return subs
+}
+
 // Changed shows a change to its subscribers. Changes may come twice, and in any order.
 // By the time it returns, any right that the change ended has ended.
 func (b *Broker) Changed(change wire.Change) {
-	var subs []*subscription
-	b.hub.mu.Lock()
-	for _, t := range topicsOf(change) {
-		subs = append(subs, b.hub.subscriptions[t]...)
-	}
-	b.hub.mu.Unlock()
-	for _, sub := range subs {
+	for _, sub := range b.hub.subscribers(topicsOf(change)...) {
 		sub.changed(*change.Order)
 	}
 }

@@ -1,18 +1,11 @@
 package broker
 
-import (
-	"slices"
-
-	"tiffin/internal/wire"
-)
+import "tiffin/internal/wire"
 
 // Estimated shows new ETAs to their orders' subscribers.
 func (b *Broker) Estimated(estimates []wire.Estimate) {
 	for _, e := range estimates {
-		b.hub.mu.Lock()
-		subs := slices.Clone(b.hub.subscriptions[topic{orderTopic, e.Order}])
-		b.hub.mu.Unlock()
-		for _, sub := range subs {
+		for _, sub := range b.hub.subscribers(topic{orderTopic, e.Order}) {
 			sub.mu.Lock()
 			sub.estimate = e
 			sub.showEstimate()

@@ -3,10 +3,9 @@ package eta
 import "tiffin/internal/wire"
 
 const (
-	radius   = 100    // metres from a counter or a door
-	leftAt   = 300    // metres: a rider who had arrived, and is this far off, has to ride back
-	usualAcc = 20     // metres, for a fix that states none
-	dwell    = 30_000 // ms
+	radius = 100    // metres from a counter or a door
+	leftAt = 300    // metres: a rider who had arrived, and is this far off, has to ride back
+	dwell  = 30_000 // ms
 )
 
 // An approach decides when a rider has arrived at one place.
@@ -17,10 +16,7 @@ type approach struct {
 // arrived takes the rider's position. One fix is enough if it puts them inside the radius even at the worst of its
 // accuracy, and they are expected there next. A vaguer fix, or a rider on their way to another stop, has to stay a while.
 func (a *approach) arrived(fix wire.Fix, at wire.Place, expected bool) bool {
-	acc, metres := float64(fix.Acc), fix.MetresTo(at)
-	if fix.Acc == wire.Unknown {
-		acc = usualAcc
-	}
+	metres := fix.MetresTo(at)
 	switch {
 	case metres > radius:
 		a.since = 0
@@ -28,5 +24,5 @@ func (a *approach) arrived(fix wire.Fix, at wire.Place, expected bool) bool {
 	case a.since == 0:
 		a.since = fix.TS
 	}
-	return expected && metres+acc <= radius || fix.TS-a.since >= dwell
+	return expected && metres+fix.Accuracy() <= radius || fix.TS-a.since >= dwell
 }

@@ -1,16 +1,13 @@
 package ingest
 
 import (
-	"math"
 	"slices"
 
 	"tiffin/internal/wire"
 )
 
 const (
-	topSpeed   = 55  // m/s, just under 200 km/h
 	coarsest   = 200 // metres of accuracy; wire.TooCoarse names this figure
-	assumedAcc = 20  // metres, for a fix that gives none
 	reanchorAt = 3   // so many fixes that agree with each other overrule the ones they contradict
 	memory     = 4   // fixes of each kind
 )
@@ -89,7 +86,7 @@ func remember(fixes *[]wire.Fix, f wire.Fix) {
 // stone for a jump. If they are overruled, the rider re-anchors: the trail starts again from f.
 func (t *trail) admitLive(f wire.Fix) bool {
 	for _, witness := range slices.Backward(t.live) {
-		if Agree(witness, f) {
+		if wire.Agree(witness, f) {
 			continue
 		}
 		if !t.overrules(f, witness, t.tooFast) {
@@ -106,12 +103,12 @@ func (t *trail) admitLate(f wire.Fix) bool {
 	witness := t.live[0]
 	for _, fixes := range [...][]wire.Fix{t.live, t.late} {
 		for _, other := range fixes {
-			if apart(other, f) < apart(witness, f) {
+			if wire.Apart(other, f) < wire.Apart(witness, f) {
 				witness = other
 			}
 		}
 	}
-	return Agree(witness, f) || t.overrules(f, witness, t.tooFastLate)
+	return wire.Agree(witness, f) || t.overrules(f, witness, t.tooFastLate)
 }
 
 // overrules reports whether enough of the suspects side with f against the witness. One that a sound fix parts from f
@@ -121,26 +118,9 @@ func (t *trail) overrules(f, witness wire.Fix, suspects []wire.Fix) bool {
 	for _, other := range suspects {
 		between := func(sound wire.Fix) bool { return (sound.TS > other.TS) != (sound.TS > f.TS) }
 		parted := slices.ContainsFunc(t.live, between) || slices.ContainsFunc(t.late, between)
-		if !parted && Agree(other, f) && !Agree(other, witness) {
+		if !parted && wire.Agree(other, f) && !wire.Agree(other, witness) {
 			allies++
 		}
 	}
 	return allies >= reanchorAt
-}
-
-// Agree reports whether one rider can have been at both fixes, each being as far off as its accuracy admits.
-func Agree(a, b wire.Fix) bool {
-	reach := topSpeed*apart(a, b) + accuracy(a) + accuracy(b)
-	atMost := (math.Abs(a.Lat-b.Lat) + math.Abs(a.Lon-b.Lon)) * wire.MetresPerDegree // spares nearly every fix the trigonometry
-	return atMost <= reach || a.MetresTo(b.Place) <= reach
-}
-
-// apart is the seconds between two fixes.
-func apart(a, b wire.Fix) float64 { return math.Abs(float64(a.TS-b.TS)) / 1000 }
-
-func accuracy(f wire.Fix) float64 {
-	if f.Acc == wire.Unknown {
-		return assumedAcc
-	}
-	return float64(f.Acc)
 }

@@ -43,9 +43,9 @@ type zone struct{ inner, outer float64 } // metres
 var counter, doorstep = zone{100, 150}, zone{300, 400}
 
 func (z zone) holds(centre wire.Place, at *wire.Fix, wasIn bool) bool {
-	radius := z.inner - accuracy(*at)
+	radius := z.inner - at.Accuracy()
 	if wasIn {
-		radius = z.outer + accuracy(*at)
+		radius = z.outer + at.Accuracy()
 	}
 	// The first test spares most fixes the trigonometry.
 	return math.Abs(at.Lat-centre.Lat)*wire.MetresPerDegree <= radius && at.MetresTo(centre) <= radius

@@ -29,11 +29,10 @@ var ocean = wire.Place{Lat: -48.9, Lon: -123.4}
 // place is where rider n is after some time: on a circle of their own, at about 5 m/s.
 func place(n int, after time.Duration) wire.Place {
 	north, east := math.Sincos(after.Seconds() / 100)
-	degrees := func(d float64) float64 { return math.Round(d*1e7) / 1e7 } // as many digits as a phone sends
 	return wire.Place{
-		Lat: degrees(ocean.Lat + float64(n%100)/1000 + north*0.0045),
-		Lon: degrees(ocean.Lon + float64(n/100%1000)/1000 + east*0.0068),
-	}
+		Lat: ocean.Lat + float64(n%100)/1000 + north*0.0045,
+		Lon: ocean.Lon + float64(n/100%1000)/1000 + east*0.0068,
+	}.Rounded() // as many digits as a phone sends
 }
 
 // probe finds a wrong address or secret before anything is created that would need cleaning up.

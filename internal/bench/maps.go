@@ -16,8 +16,11 @@ const mapZoom = 13
 
 // openMaps opens agents' maps, each with every rider in view.
 func (r *run) openMaps(ctx context.Context) error {
+	if r.Maps == 0 {
+		return nil
+	}
 	cells := map[string]bool{}
-	for n := range min(r.Riders, 100_000) * min(r.Maps, 1) {
+	for n := range min(r.Riders, 100_000) {
 		for after := time.Duration(0); after < 11*time.Minute; after += time.Minute { // a whole circle
 			at := place(n, after)
 			tile := maptile.At(orb.Point{at.Lon, at.Lat}, mapZoom)

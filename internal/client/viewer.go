@@ -2,7 +2,6 @@ package client
 
 import (
 	"context"
-	"io"
 	"sync/atomic"
 
 	"tiffin/internal/auth"
@@ -24,7 +23,7 @@ func (c *Client) View(ctx context.Context, agent string, topics []string) (*View
 // Count adds up the bytes of MQTT that arrive, until the connection ends.
 func (v *Viewer) Count(bytes *atomic.Int64) {
 	for buffer := make([]byte, 32<<10); ; {
-		n, err := io.ReadAtLeast(v.in, buffer, 1)
+		n, err := v.in.Read(buffer)
 		if bytes.Add(int64(n)); err != nil {
 			return
 		}

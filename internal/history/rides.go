@@ -10,7 +10,6 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
-	"tiffin/ingest"
 	"tiffin/internal/api"
 	"tiffin/internal/auth"
 	"tiffin/internal/roads"
@@ -73,7 +72,7 @@ func match(ctx context.Context, ride *snap.Ride, entries iter.Seq2[wire.Entry, e
 		case e.Verdict == wire.Suspect:
 			continue
 		// Sound fixes disagree where the judge has re-anchored a rider. Nobody rode that jump.
-		case last.TS != 0 && (e.Fix.TS-last.TS > longestGap || !ingest.Agree(last, e.Fix)):
+		case last.TS != 0 && (e.Fix.TS-last.TS > longestGap || !wire.Agree(last, e.Fix)):
 			ridden.add(ride)
 			ridden.Gaps = append(ridden.Gaps, Gap{last.TS, e.Fix.TS, math.Round(last.MetresTo(e.Fix.Place))})
 			ride.Reset()

@@ -113,10 +113,11 @@ func TestTheDemosLinksOpenAndItsSummaryCountsRealTraffic(t *testing.T) {
 	demo := startDemo(t, nil)
 	demo.printed(`6 riders  [1-9]\d* fixes/s  [1-9] orders in flight  \d+ delivered  phone to customer p50 [\d.]+ ms, p99 [\d.]+ ms\n`)
 	n := &node{t: t, http: demo.printed(`http://(\S+)/openapi.json\n`)}
+	staff := demo.printed(`  Live map  \S+/map#token=(\S+)\n`)
 	for _, link := range []struct{ path, token, holds string }{
 		{"/openapi.json", "", `"/v1/orders/\{id\}"`},
-		{demo.printed(`(/metrics)\n`), "", `verdict="live"\} [1-9]`},
-		{"/v1/riders/rider-1/diagnosis", demo.printed(`  Live map  \S+/map#token=(\S+)\n`), `"connected": ?true`},
+		{"/metrics", staff, `verdict="live"\} [1-9]`},
+		{"/v1/riders/rider-1/diagnosis", staff, `"connected": ?true`},
 	} {
 		if body := n.call(link.token, "GET", link.path, nil).body; !regexp.MustCompile(link.holds).Match(body) {
 			t.Errorf("%s does not hold %s: %.300s", link.path, link.holds, body)

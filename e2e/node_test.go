@@ -172,7 +172,7 @@ func eventually(t testing.TB, what string, holds func() bool) {
 func (n *node) gauge(series string) float64 {
 	n.t.Helper()
 	value := -1.0
-	if _, rest, ok := strings.Cut(string(n.call("", "GET", "/metrics", nil).body), "\n"+series+" "); ok {
+	if _, rest, ok := strings.Cut(string(n.call(service, "GET", "/metrics", nil).body), "\n"+series+" "); ok {
 		_, err := fmt.Sscan(rest, &value)
 		must(n.t, err)
 	}

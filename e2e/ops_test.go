@@ -19,7 +19,7 @@ import (
 // sample is the value of one series in /metrics, which must be there.
 func (n *node) sample(series string) float64 {
 	n.t.Helper()
-	for line := range strings.Lines(string(n.call("", "GET", "/metrics", nil).body)) {
+	for line := range strings.Lines(string(n.call(service, "GET", "/metrics", nil).body)) {
 		if text, ok := strings.CutPrefix(line, series+" "); ok {
 			value, err := strconv.ParseFloat(strings.TrimSpace(text), 64)
 			must(n.t, err)
@@ -43,7 +43,7 @@ func problemCode(t *testing.T, a answer) string {
 	return problem.Code
 }
 
-func TestHealthAndMetricsNeedNoToken(t *testing.T) {
+func TestHealthNeedsNoTokenAndMetricsCountWhatHappens(t *testing.T) {
 	t.Parallel()
 	n := serve(t)
 	n.call("", "GET", "/healthz", nil)

@@ -2,11 +2,13 @@ package e2e
 
 import (
 	"bufio"
+	"bytes"
 	"context"
 	"fmt"
 	"io"
 	"net"
 	"net/http"
+	"regexp"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -85,23 +87,18 @@ func TestOneClientCannotCrowdOutTheRest(t *testing.T) {
 			t.Errorf("the oldest is still served: %s", line)
 		}
 	})
-	d.subcase(t, "nor read the metrics from outside", func(t *testing.T, d deployment) {
-		for headers, want := range map[string]int{
-			"Host: localhost":                                 200,
-			"Host: track.example.com":                         403,
-			"Host: localhost\r\nX-Forwarded-For: 203.0.113.7": 403,
-			"Host: track.example.com\r\nAuthorization: Bearer " + token("customer", "c1"): 403,
-			"Host: track.example.com\r\nAuthorization: Bearer " + service:                 200,
-		} {
-			if a := answerOn(t, d.riders.begin("GET /metrics HTTP/1.1\r\n"+headers+"\r\n\r\n")); a.status != want {
-				t.Errorf("with %q: %d", headers, a.status)
-			}
+	d.subcase(t, "nor read the metrics, even from this machine", func(t *testing.T, d deployment) {
+		const series = "tiffin_shed_rate_limited_total"
+		if text := d.riders.call("", "GET", "/metrics", nil).body; !regexp.MustCompile(`^(#.*\n)*tiffin_metrics_withheld 1\n$`).Match(text) {
+			t.Errorf("with no token: %.300s", text)
 		}
-		if a := answerOn(t, d.riders.begin("GET /metrics HTTP/1.0\r\nHost: 127.0.0.1\r\n\r\n")); a.status != http.StatusForbidden {
-			t.Errorf("as a bare nginx passes it on: %d", a.status)
+		d.riders.try(token("customer", "c1"), "GET", "/metrics", nil).refusal(t, 403, "forbidden")
+		d.riders.try(tokenFor("agent", "a1", -time.Minute), "GET", "/metrics", nil).refusal(t, 403, "forbidden")
+		if d.riders.gauge(series) < 1 {
+			t.Error("a service is not shown them")
 		}
 		scraped := &node{t: t, http: private}
-		if scraped.gauge("tiffin_shed_rate_limited_total") < 1 || scraped.try(service, "GET", "/v1/orders/o1", nil).status != 404 {
+		if !bytes.Contains(scraped.call("", "GET", "/metrics", nil).body, []byte(series)) || scraped.try(service, "GET", "/v1/orders/o1", nil).status != 404 {
 			t.Error("--metrics does not serve the metrics, and them alone")
 		}
 	})

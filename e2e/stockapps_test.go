@@ -186,7 +186,7 @@ func TestAStockAppIsTurnedAwayOnlyForItsCredential(t *testing.T) {
 			n.fromApp(c, other, ago(0)).refusal(t, http.StatusForbidden, "forbidden")
 		}
 	}
-	if h, metrics := n.history("r1"), n.call("", "GET", "/metrics", nil).body; len(h) > 0 || bytes.Contains(metrics, []byte("eyJ")) {
+	if h, metrics := n.history("r1"), n.call(service, "GET", "/metrics", nil).body; len(h) > 0 || bytes.Contains(metrics, []byte("eyJ")) {
 		t.Errorf("history holds %v, and the metrics are %s", h, metrics)
 	}
 }

@@ -3,36 +3,34 @@ package main
 import (
 	"net"
 	"net/http"
-	"net/url"
 	"slices"
 	"strings"
 
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
 	"tiffin/internal/api"
-	"tiffin/internal/devices"
 )
 
-// metrics tell how the business is doing, so they are for --metrics, for this machine, and for staff.
+// metrics tell how the business is doing, so on a public port they are for staff. A caller's address earns nothing: it
+// may be a proxy's. One with no token gets a single series, on which an alert can say why the rest are missing.
 func (n *node) metrics() http.HandlerFunc {
-	serve := promhttp.Handler()
+	const rule = "metrics need an agent's or a service's token, except at --metrics"
+	public := prometheus.NewRegistry()
+	promauto.With(public).NewGauge(prometheus.GaugeOpts{Name: "tiffin_metrics_withheld", Help: "The other " + rule + "."}).Set(1)
+	all, none := promhttp.Handler(), promhttp.HandlerFor(public, promhttp.HandlerOpts{})
 	return func(w http.ResponseWriter, r *http.Request) {
-		who, err := n.tokens.Verify(r.Context(), strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer "))
-		if fromThisMachine(r) || err == nil && slices.Contains(api.Staff, who.Role) {
-			serve.ServeHTTP(w, r)
-			return
+		token := strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer ")
+		switch who, err := n.tokens.Verify(r.Context(), token); {
+		case token == "":
+			none.ServeHTTP(w, r)
+		case err == nil && slices.Contains(api.Staff, who.Role):
+			all.ServeHTTP(w, r)
+		default:
+			api.Fail(http.StatusForbidden, rule).ServeHTTP(w, r)
 		}
-		api.Fail(http.StatusForbidden, "metrics need an agent's or a service's token, except from this machine or at --metrics").ServeHTTP(w, r)
 	}
-}
-
-// fromThisMachine leaves out a call that a proxy on this machine has passed on, which a header or the host gives away.
-// A bare proxy_pass in nginx leaves neither sign, but most of its versions speak HTTP/1.0.
-func fromThisMachine(r *http.Request) bool {
-	from, _, _ := net.SplitHostPort(r.RemoteAddr)
-	passedOn := slices.ContainsFunc([]string{"Forwarded", "Via", "X-Forwarded-For", "X-Forwarded-Proto", "X-Real-Ip"},
-		func(name string) bool { return r.Header[name] != nil })
-	return !passedOn && r.ProtoAtLeast(1, 1) && devices.Local(from) && devices.Local((&url.URL{Host: r.Host}).Hostname())
 }
 
 // serveMetrics serves --metrics, with no token, until the node stops.

@@ -16,6 +16,12 @@ groups:
         annotations:
           summary: "{{ $labels.instance }} does not answer. Check that the others have room for its clients."
 
+      - alert: TiffinMetricsWithheld
+        expr: tiffin_metrics_withheld == 1
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.instance }} is scraped at its public port, so no other alert can fire. Scrape its --metrics port."
+
       - alert: TiffinStoreAway
         expr: min by (store) (tiffin_store_up) == 0
         for: 1m

@@ -38,6 +38,14 @@ tests:
       - {eval_time: 12m, expr: 'count(ALERTS{alertname="TiffinNodeDown",alertstate="firing"})', exp_samples: []}
       - {eval_time: 13m, expr: 'count(ALERTS{alertname="TiffinNodeDown",alertstate="firing"})', exp_samples: [{value: 1}]}
 
+  - name: a node is scraped at its public port from 10m
+    interval: 1m
+    input_series:
+      - {series: 'tiffin_metrics_withheld{instance="a"}', values: _x10 1x9}
+    promql_expr_test:
+      - {eval_time: 9m, expr: 'count(ALERTS{alertname="TiffinMetricsWithheld",alertstate="firing"})', exp_samples: []}
+      - {eval_time: 10m, expr: 'count(ALERTS{alertname="TiffinMetricsWithheld",alertstate="firing"})', exp_samples: [{value: 1}]}
+
   - name: one node of two loses the journal at 10m
     interval: 1m
     input_series:

@@ -23,7 +23,6 @@ func (c *city) welcome() error {
 
   Live map  %[1]s/map#token=%[2]s
   API       %[1]s/openapi.json
-  Metrics   %[1]s/metrics
   MQTT      %[3]s
 
 Order a meal, with play money. Only you answer for %[4]s; the others answer by themselves.

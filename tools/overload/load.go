@@ -3,12 +3,14 @@ package main
 import (
 	"bufio"
 	"net/http"
+	"net/url"
 	"strconv"
 	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
 
+	"tiffin/internal/auth"
 	"tiffin/internal/latency"
 )
 
@@ -84,7 +86,10 @@ const (
 // metrics are empty if the server gives none.
 func (t *trial) metrics() map[string]float64 {
 	all := map[string]float64{}
-	resp, err := web.Get("http://" + t.address + "/metrics")
+	token, _ := t.Token(auth.Agent, "overload") // the role and the id are sound
+	resp, err := web.Do(&http.Request{
+		URL: &url.URL{Scheme: "http", Host: t.address, Path: "/metrics"}, Header: http.Header{"Authorization": {"Bearer " + token}},
+	})
 	if err != nil {
 		return all
 	}

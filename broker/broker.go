@@ -63,17 +63,19 @@ type Broker struct {
 	hub      hub
 	arrivals peers.Subject[arrival, bool]
 	draining atomic.Bool
+	lobby    *lobby
 
 	mu       sync.Mutex
 	sessions map[*session]struct{}
 	clients  map[client]*session
+	shares   shares // of clients
 }
 
 // New makes a broker.
 func New(config Config) *Broker {
 	b := &Broker{
 		Config: config, hub: hub{subscriptions: map[topic][]*subscription{}},
-		sessions: map[*session]struct{}{}, clients: map[client]*session{},
+		sessions: map[*session]struct{}{}, clients: map[client]*session{}, lobby: newLobby(socket.Capacity()),
 	}
 	b.arrivals = peers.Handle(b.Peers, "arrival", b.arrived)
 	return b
@@ -89,7 +91,11 @@ func (b *Broker) ServeTLS(listener net.Listener, config *tls.Config) {
 	config = config.Clone()
 	config.NextProtos = nil // whatever a client calls MQTT, it gets it
 	socket.Accept(listener, func(conn net.Conn) {
-		b.Loops.ServeTLS(conn, config, b.Limits.ConnectWithin, b.opener(conn.RemoteAddr().String()))
+		b.await(conn, func() { conn.Close() })
+		go func() {
+			defer b.lobby.leave(conn)
+			b.Loops.ServeTLS(conn, config, b.Limits.ConnectWithin, b.opener(conn.RemoteAddr().String()))
+		}()
 	})
 }
 
@@ -103,6 +109,7 @@ func (b *Broker) opener(remote string) socket.Opener {
 	return func(conn socket.Conn) socket.Handler {
 		s := newSession(b, conn)
 		s.address = socket.Address(remote)
+		b.await(s, func() { s.end(crowdedOut) })
 		b.mu.Lock()
 		defer b.mu.Unlock()
 		b.sessions[s] = struct{}{}
@@ -112,11 +119,13 @@ func (b *Broker) opener(remote string) socket.Opener {
 }
 
 func (b *Broker) forget(s *session) {
+	b.lobby.leave(s)
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	delete(b.sessions, s)
 	if b.clients[s.client()] == s {
 		delete(b.clients, s.client())
+		*b.shares.of(s.who)--
 	}
 	connections.Dec()
 }

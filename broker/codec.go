@@ -2,9 +2,11 @@ package broker
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"slices"
+	"unicode/utf8"
 
 	"github.com/mochi-mqtt/server/v2/packets"
 )
@@ -14,6 +16,8 @@ const dupFlag = 0x08
 var (
 	errTruncated  = errors.New("it ends too soon")
 	errPingBody   = errors.New("a PINGREQ has no body")
+	errSurplus    = errors.New("a CONNECT ends with its password")
+	errRelease    = errors.New("a PUBREL holds a packet id, which is not 0")
 	errOptions    = errors.New("a subscription's options have reserved values")
 	errIdentifier = errors.New("a SUBSCRIBE has at most one subscription identifier, which is not 0")
 )
@@ -51,11 +55,16 @@ func decode(pk *packets.Packet, head byte, body []byte) (err error) {
 	pk.FixedHeader.Remaining = len(body)
 	switch pk.FixedHeader.Type {
 	case packets.Connect:
-		return pk.ConnectDecode(body)
+		if err := pk.ConnectDecode(body); err != nil {
+			return err
+		}
+		return checkLogin(pk.Connect)
 	case packets.Publish:
 		return pk.PublishDecode(body)
 	case packets.Pubrel:
-		return pk.PubrelDecode(body)
+		if err := pk.PubrelDecode(body); err != nil || pk.PacketID == 0 || pk.ProtocolVersion < 5 && len(body) > 2 {
+			return cmp.Or(err, errRelease)
+		}
 	case packets.Subscribe:
 		if err := pk.SubscribeDecode(body); err != nil {
 			return err
@@ -70,6 +79,17 @@ func decode(pk *packets.Packet, head byte, body []byte) (err error) {
 		if len(body) > 0 {
 			return errPingBody
 		}
+	}
+	return nil
+}
+
+// checkLogin looks at what mochi takes on trust. The password's capacity is what is left of the packet.
+func checkLogin(c packets.ConnectParams) error {
+	if !utf8.Valid(c.Username) || bytes.IndexByte(c.Username, 0) >= 0 {
+		return packets.ErrMalformedUsername
+	}
+	if cap(c.Password) > len(c.Password) {
+		return errSurplus
 	}
 	return nil
 }

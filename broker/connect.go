@@ -15,6 +15,7 @@ import (
 
 // connect answers a CONNECT, which is whole only if decodeErr is nil.
 func (s *session) connect(pk *packets.Packet, decodeErr error) {
+	s.broker.lobby.leave(s)
 	s.mu.Lock()
 	s.timer.Stop() // the wait from here on is ours, and has its own limit and its own answer
 	s.dialect = dialect{
@@ -68,6 +69,9 @@ func (s *session) logIn(pk *packets.Packet) *farewell {
 		SessionExpiryIntervalFlag: true, // and the interval is 0
 
 		User: []packets.UserProperty{{Key: "time", Val: strconv.FormatInt(time.Now().UnixMilli(), 10)}}, // phones' clocks are often wrong
+	}
+	if !isStaff(who) && !who.SendsFixes() {
+		connack.Properties.MaximumPacketSize = min(connack.Properties.MaximumPacketSize, smallPacket)
 	}
 	clientID := strings.Clone(pk.Connect.ClientIdentifier)
 	if clientID == "" {

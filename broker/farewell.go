@@ -1,6 +1,8 @@
 package broker
 
 import (
+	"fmt"
+
 	"github.com/mochi-mqtt/server/v2/packets"
 
 	"tiffin/internal/auth"
@@ -19,6 +21,7 @@ var (
 	clientLeft     = &farewell{"client_left", 0, 0, "the client disconnected"}
 	connectionLost = &farewell{"connection_lost", 0, 0, "the network connection was lost"}
 	noConnect      = &farewell{"no_connect", 0, 0, "no CONNECT came in time"}
+	crowdedOut     = &farewell{"crowded_out", 0, 0, "too many connections have not logged in"}
 	silent         = &farewell{"keep_alive", packets.ErrKeepAliveTimeout.Code, 0, "nothing came within the keep-alive time"}
 	replaced       = &farewell{"replaced", packets.ErrSessionTakenOver.Code, 3, "a newer connection has the same client id"}
 	tooSlow        = &farewell{"too_slow", packets.ErrQuotaExceeded.Code, 0, "the client does not take its messages"}
@@ -32,13 +35,14 @@ var (
 	tokenExpired   = &farewell{"token_expired", packets.ErrNotAuthorized.Code, 5, "the token has expired"}
 	revoked        = &farewell{"revoked", packets.ErrNotAuthorized.Code, 5, auth.ErrRevoked.Error()}
 	serverFull     = &farewell{"server_full", packets.ErrServerUnavailable.Code, 3, "the server has all the connections it can hold"}
+	overShare      = &farewell{"over_share", packets.ErrServerUnavailable.Code, 3, "the server is half full, and this token has too many connections"}
 	unavailable    = &farewell{"unavailable", packets.ErrServerBusy.Code, 3, "a store or the identity provider is unavailable"}
 	shuttingDown   = &farewell{"shutting_down", packets.ErrServerShuttingDown.Code, 3, "the server is shutting down"}
 )
 
-// because adds the particular cause.
+// because adds the particular cause. That may quote the client at any length, and an MQTT string has a limit.
 func (f farewell) because(cause error) *farewell {
-	f.words += ": " + cause.Error()
+	f.words += fmt.Sprintf(": %.200s", cause)
 	return &f
 }
 

@@ -9,8 +9,8 @@ import (
 )
 
 const (
-	maxConnectSize = 32 << 10 // all that a stranger can make the server hold
-	burst          = 10 * time.Second
+	smallPacket = 32 << 10 // all that a stranger or a customer can make the server hold
+	burst       = 10 * time.Second
 )
 
 // age is in nanoseconds, and setting the clock does not move it. By the wall clock, a step back would stop every
@@ -62,7 +62,7 @@ func (s *session) read(b []byte, now time.Time, mayBlock bool) (rest []byte, unf
 			s.end(malformed.because(err))
 		case !s.connected && b[0] != packets.Connect<<4:
 			s.end(protocolError(packets.ErrProtocolViolationRequireFirstConnect))
-		case over && !s.mayPassOver(b[0]) || size > maxConnectSize && !s.connected:
+		case over && !s.mayPassOver(b[0]) || size > smallPacket && !s.needsRoom(b[0]):
 			s.end(tooLarge)
 		case size == 0 || size > len(b) && !over:
 			return b, false
@@ -83,6 +83,11 @@ func (s *session) read(b []byte, now time.Time, mayBlock bool) (rest []byte, unf
 		}
 	}
 	return nil, false
+}
+
+// needsRoom is true of a backlog of fixes, and of anything from staff, who may subscribe to many topics at once.
+func (s *session) needsRoom(head byte) bool {
+	return s.connected && (isStaff(s.who) || s.track != nil && head>>4 == packets.Publish)
 }
 
 // charge counts a packet against the rate limit. Past it a connection is read more slowly, so nothing is lost. The

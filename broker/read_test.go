@@ -2,9 +2,11 @@ package broker
 
 import (
 	"bytes"
+	"encoding/base64"
 	"flag"
 	"reflect"
 	"slices"
+	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -35,7 +37,7 @@ func play(t rapid.TB, stream, cuts []byte) (o outcome) {
 	}
 	o.sent, o.closed = p.take()
 	o.kept = stores.appended()
-	if p.handler.Closed(); len(b.sessions)+len(b.clients)+len(b.hub.subscriptions) > 0 {
+	if p.handler.Closed(); len(b.sessions)+len(b.clients)+len(b.hub.subscriptions)+b.lobby.waiting.Len() > 0 {
 		t.Fatalf("a closed connection left %d sessions, %d clients and %d topics", len(b.sessions), len(b.clients), len(b.hub.subscriptions))
 	}
 	for rest := o.sent; len(rest) > 0; {
@@ -89,16 +91,21 @@ func TestWhatTheSpecificationsForbidEndsTheConnection(t *testing.T) {
 	options := func(first, second byte) []byte {
 		return slices.Concat(hello, raw(0x82, u16(1), v.properties(), str("orders/o1"), []byte{first}, str("map/0/0/0"), []byte{second}))
 	}
-	if play(t, options(0x2e, 0x2e), nil).closed {
-		t.Error("options that are defined were refused")
+	if play(t, options(0x2e, 0x2e), nil).closed || play(t, raw(0x10, hello[3:]), nil).closed {
+		t.Error("what is sound was refused")
 	}
 	for name, stream := range map[string][]byte{
-		"a will's QoS with no will": bytes.Replace(hello, []byte{5, 0xc2}, []byte{5, 0xca}, 1),
-		"a PINGREQ with a body":     slices.Concat(hello, raw(0xc0, []byte{0})),
-		"reserved options":          options(0x40, 0),
-		"retain handling 3":         options(0, 0x30),
-		"subscription identifier 0": slices.Concat(hello, raw(0x82, u16(1), v.properties(0x0b, 0), str("orders/o1"), []byte{0})),
-		"two identifiers":           slices.Concat(hello, raw(0x82, u16(1), v.properties(0x0b, 1, 0x0b, 2), str("orders/o1"), []byte{0})),
+		"a will's QoS with no will":     bytes.Replace(hello, []byte{5, 0xc2}, []byte{5, 0xca}, 1),
+		"a user name that is not UTF-8": bytes.Replace(hello, str("u"), str("\xff"), 1),
+		"a NUL in the user name":        bytes.Replace(hello, str("u"), str("\x00"), 1),
+		"bytes after the password":      raw(0x10, hello[3:], []byte{0}),
+		"a PUBREL of packet 0":          slices.Concat(hello, raw(0x62, u16(0))),
+		"a long PUBREL in 3.1.1":        slices.Concat(speaker(4).connect(auth.Agent, "a1", 0, time.Hour), raw(0x62, u16(1), []byte{0})),
+		"a PINGREQ with a body":         slices.Concat(hello, raw(0xc0, []byte{0})),
+		"reserved options":              options(0x40, 0),
+		"retain handling 3":             options(0, 0x30),
+		"subscription identifier 0":     slices.Concat(hello, raw(0x82, u16(1), v.properties(0x0b, 0), str("orders/o1"), []byte{0})),
+		"two identifiers":               slices.Concat(hello, raw(0x82, u16(1), v.properties(0x0b, 1, 0x0b, 2), str("orders/o1"), []byte{0})),
 	} {
 		if !play(t, stream, nil).closed {
 			t.Errorf("%s was accepted", name)
@@ -121,6 +128,19 @@ func TestUnsubscribingIsLeftOffTheLoopThatOthersShare(t *testing.T) {
 func TestAClientThatIsReplacedWhileItLogsInGetsACodeThatACONNACKMayHave(t *testing.T) {
 	if pk, ok := replaced.packet(5, false); !ok || pk.ReasonCode != 0x88 {
 		t.Errorf("it gets %#x", pk.ReasonCode)
+	}
+}
+
+func TestARefusalThatQuotesTheTokenFitsInAString(t *testing.T) {
+	part := func(text string) string { return base64.RawURLEncoding.EncodeToString([]byte(text)) }
+	token := part(`{"alg":"HS256"}`) + "." + part(`{"exp":"`+strings.Repeat("\x7f", 20_000)+`"}`) + ".x"
+	limits := roomy
+	limits.PacketSize = smallPacket
+	b, _ := newRig(limits)
+	p := dial(b)
+	p.send(raw(0x10, str("MQTT"), []byte{5, 0x42}, u16(0), []byte{0}, str(""), str(token)))
+	if got, _ := p.take(); len(got) > 1000 || !bytes.Contains(got, []byte(badToken.words)) {
+		t.Errorf("it got %d bytes: %.100q", len(got), got)
 	}
 }
 

@@ -28,8 +28,14 @@ func (b *Broker) admit(s *session) (replaced *session, refusal *farewell) {
 	}
 	// Only those who have logged in count, or strangers who say nothing could keep riders out. And a phone can always
 	// take the place of its own dead connection.
-	if replaced = b.clients[s.client()]; replaced == nil && len(b.clients) >= b.Limits.Connections {
+	switch replaced = b.clients[s.client()]; {
+	case replaced != nil:
+	case len(b.clients) >= b.Limits.Connections:
 		return nil, serverFull
+	case b.greedy(s.who):
+		return nil, overShare
+	default:
+		*b.shares.of(s.who)++
 	}
 	b.clients[s.client()], s.admitted = s, time.Now().UnixNano()
 	return replaced, nil

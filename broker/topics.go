@@ -56,10 +56,8 @@ var (
 	mapCell = &topicKind{
 		prefix: "map/", valid: func(id string) bool { _, ok := wire.ParseCell(id); return ok },
 		snapshot: func(context.Context, *Broker, string) ([]wire.Order, error) { return nil, nil },
-		allows: func(who auth.Identity, _ string, _ []wire.Order) bool {
-			return who.Role == auth.Agent || who.Role == auth.Service
-		},
-		view: func(sub *subscription) view { return sourceView{sub.session.broker.Cells(sub.topic.id, sub)} },
+		allows:   func(who auth.Identity, _ string, _ []wire.Order) bool { return isStaff(who) },
+		view:     func(sub *subscription) view { return sourceView{sub.session.broker.Cells(sub.topic.id, sub)} },
 	}
 )
 

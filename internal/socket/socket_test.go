@@ -90,7 +90,7 @@ func dialers(t testing.TB) map[string]dialer {
 		case "stream":
 			go socket.Accept(listener, func(conn net.Conn) { go socket.Stream(conn, nil, open) })
 		case "tls":
-			go socket.Accept(listener, func(conn net.Conn) { loops.ServeTLS(conn, secure, patience, open) })
+			go socket.Accept(listener, func(conn net.Conn) { go loops.ServeTLS(conn, secure, patience, open) })
 		case "ws":
 			go func() { _ = http.Serve(listener, upgrade) }()
 		case "wss":

@@ -9,17 +9,15 @@ import (
 	"time"
 )
 
-// ServeTLS makes the handshake, which has a time limit, and then hands conn to Serve. It does not block.
+// ServeTLS waits for the handshake, which has a time limit, and then hands conn to Serve.
 func (ls *Loops) ServeTLS(conn net.Conn, config *tls.Config, within time.Duration, open Opener) {
-	go func() {
-		secure := tls.Server(conn, config)
-		if errors.Join(conn.SetDeadline(time.Now().Add(within)), secure.Handshake(), conn.SetDeadline(time.Time{})) != nil {
-			badHandshakes.Inc()
-			conn.Close()
-			return
-		}
-		ls.Serve(secure, open)
-	}()
+	secure := tls.Server(conn, config)
+	if errors.Join(conn.SetDeadline(time.Now().Add(within)), secure.Handshake(), conn.SetDeadline(time.Time{})) != nil {
+		badHandshakes.Inc()
+		conn.Close()
+		return
+	}
+	ls.Serve(secure, open)
 }
 
 // A tunnel is TLS between a connection and its handler.

@@ -95,8 +95,6 @@ func (f *framer) unframe(b []byte, data *bytes.Buffer) (rest, ping []byte, end w
 			return nil, ping, ws.StatusProtocolError
 		case h.OpCode == ws.OpText:
 			return nil, ping, ws.StatusUnsupportedData
-		case h.OpCode == ws.OpClose:
-			return nil, ping, ws.StatusNormalClosure
 		case h.OpCode.IsData():
 			b, f.left, f.mask, f.masked = payload, h.Length, h.Mask, 0
 			if f.state = ws.StateServerSide; !h.Fin {
@@ -104,6 +102,8 @@ func (f *framer) unframe(b []byte, data *bytes.Buffer) (rest, ping []byte, end w
 			}
 		case h.Length > int64(len(payload)):
 			return b, ping, 0
+		case h.OpCode == ws.OpClose:
+			return nil, ping, answerToClose(bytes.Clone(payload[:h.Length]), h.Mask)
 		default:
 			if b = payload[h.Length:]; h.OpCode == ws.OpPing {
 				ping = append([]byte{}, payload[:h.Length]...)
@@ -112,6 +112,14 @@ func (f *framer) unframe(b []byte, data *bytes.Buffer) (rest, ping []byte, end w
 		}
 	}
 	return nil, ping, 0
+}
+
+// answerToClose is a protocol error for a status that may not be sent, or a reason that is not UTF-8.
+func answerToClose(payload []byte, mask [4]byte) ws.StatusCode {
+	if ws.Cipher(payload, mask, 0); len(payload) > 0 && ws.CheckCloseFrameData(ws.ParseCloseFrameData(payload)) != nil {
+		return ws.StatusProtocolError
+	}
+	return ws.StatusNormalClosure
 }
 
 func (f *framer) Write(b []byte) bool { return f.send(ws.OpBinary, b) }

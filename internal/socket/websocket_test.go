@@ -48,15 +48,19 @@ var conversations = map[string]struct {
 	fed    string
 	answer string
 }{
-	"messages":             {[][]byte{fromClient(ws.OpBinary, true, "ab"), fromClient(ws.OpBinary, true, ""), fromClient(ws.OpBinary, true, long)}, "ab" + long, ""},
-	"a ping in a message":  {[][]byte{fromClient(ws.OpBinary, false, "abc"), fromClient(ws.OpPing, true, "hi"), fromClient(ws.OpContinuation, true, "de")}, "abcde", "\x8a\x02hi"},
-	"an empty ping":        {[][]byte{fromClient(ws.OpPong, true, "x"), fromClient(ws.OpPing, true, "")}, "", "\x8a\x00"},
-	"a close":              {[][]byte{fromClient(ws.OpBinary, true, "a"), fromClient(ws.OpClose, true, "\x03\xe9"), fromClient(ws.OpBinary, true, "b")}, "a", "\x88\x02\x03\xe8"},
-	"text":                 {[][]byte{fromClient(ws.OpText, true, "a")}, "", "\x88\x02\x03\xeb"},
-	"no mask":              {[][]byte{{0x82, 1, 'a'}}, "", "\x88\x02\x03\xea"},
-	"a stray continuation": {[][]byte{fromClient(ws.OpContinuation, true, "a")}, "", "\x88\x02\x03\xea"},
-	"a long ping":          {[][]byte{fromClient(ws.OpPing, true, long)}, "", "\x88\x02\x03\xea"},
-	"an endless frame":     {[][]byte{{0x82, 0xff, 0x7f, 0xff, 0xff, 0xff, 0xff, 0xff, 0xff, 0xff, 0, 0, 0, 0}, []byte(long)}, long, ""},
+	"messages":              {[][]byte{fromClient(ws.OpBinary, true, "ab"), fromClient(ws.OpBinary, true, ""), fromClient(ws.OpBinary, true, long)}, "ab" + long, ""},
+	"a ping in a message":   {[][]byte{fromClient(ws.OpBinary, false, "abc"), fromClient(ws.OpPing, true, "hi"), fromClient(ws.OpContinuation, true, "de")}, "abcde", "\x8a\x02hi"},
+	"an empty ping":         {[][]byte{fromClient(ws.OpPong, true, "x"), fromClient(ws.OpPing, true, "")}, "", "\x8a\x00"},
+	"a close":               {[][]byte{fromClient(ws.OpBinary, true, "a"), fromClient(ws.OpClose, true, "\x03\xe9"), fromClient(ws.OpBinary, true, "b")}, "a", "\x88\x02\x03\xe8"},
+	"an empty close":        {[][]byte{fromClient(ws.OpClose, true, "")}, "", "\x88\x02\x03\xe8"},
+	"half a status":         {[][]byte{fromClient(ws.OpClose, true, "\x03")}, "", "\x88\x02\x03\xea"},
+	"a reserved status":     {[][]byte{fromClient(ws.OpClose, true, "\x03\xed")}, "", "\x88\x02\x03\xea"},
+	"a reason not in UTF-8": {[][]byte{fromClient(ws.OpClose, true, "\x03\xe8\xff")}, "", "\x88\x02\x03\xea"},
+	"text":                  {[][]byte{fromClient(ws.OpText, true, "a")}, "", "\x88\x02\x03\xeb"},
+	"no mask":               {[][]byte{{0x82, 1, 'a'}}, "", "\x88\x02\x03\xea"},
+	"a stray continuation":  {[][]byte{fromClient(ws.OpContinuation, true, "a")}, "", "\x88\x02\x03\xea"},
+	"a long ping":           {[][]byte{fromClient(ws.OpPing, true, long)}, "", "\x88\x02\x03\xea"},
+	"an endless frame":      {[][]byte{{0x82, 0xff, 0x7f, 0xff, 0xff, 0xff, 0xff, 0xff, 0xff, 0xff, 0, 0, 0, 0}, []byte(long)}, long, ""},
 }
 
 func TestFramesAreReadWhereverTheyAreCut(t *testing.T) {

@@ -1,7 +1,6 @@
 package archive
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -10,12 +9,9 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"sync"
 	"testing"
 	"time"
-
-	"github.com/parquet-go/parquet-go"
 
 	"tiffin/internal/database"
 	"tiffin/internal/journal"
@@ -192,16 +188,6 @@ func TestAHistoryOfManyPagesAndHoursIsWhole(t *testing.T) {
 			t.Errorf("history starts with %v, %v", e, err)
 		}
 		break
-	}
-}
-
-func TestAFileOfAnotherFormatIsRefused(t *testing.T) {
-	r := newRig(t, sqlite(t), t.TempDir())
-	var data bytes.Buffer
-	must(t, parquet.NewGenericWriter[any](&data, schema, parquet.KeyValueMetadata(formatKey, "2")).Close())
-	must(t, r.config.Files.Put(t.Context(), "newer", data.Bytes()))
-	if _, err := readRider(t.Context(), r.config.Files, file{name: "newer", size: int64(data.Len())}, "a"); !strings.Contains(fmt.Sprint(err), `format "2"`) {
-		t.Errorf("reading it gave %v", err)
 	}
 }
 

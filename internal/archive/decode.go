@@ -17,39 +17,6 @@ import (
 // footerGuess is enough of a file's end for any usual footer, and is the whole of a small file.
 const footerGuess = 64 << 10
 
-// A window reads a file through the last range that it fetched, so that a footer or a row group costs one request.
-type window struct {
-	ctx   context.Context
-	files Files
-	name  string
-	size  int64 // of the file
-	start int64
-	data  []byte
-}
-
-func (w *window) cover(start, size int64) (err error) {
-	if start < 0 || size < 0 || size > w.size-start {
-		return errors.New("it is damaged: its footer points outside it")
-	}
-	if start >= w.start && start+size <= w.start+int64(len(w.data)) {
-		return nil
-	}
-	ctx, cancel := context.WithTimeout(w.ctx, patience)
-	defer cancel()
-	w.start, w.data = start, slices.Grow(w.data[:0], int(size))[:size]
-	if err = w.files.Read(ctx, w.name, start, w.data); err != nil {
-		w.data = nil
-	}
-	return err
-}
-
-func (w *window) ReadAt(p []byte, start int64) (int, error) {
-	if err := w.cover(start, int64(len(p))); err != nil {
-		return 0, err
-	}
-	return copy(p, w.data[start-w.start:]), nil
-}
-
 // A decoder reads one file, a row group at a time.
 type decoder struct {
 	window
@@ -57,18 +24,10 @@ type decoder struct {
 	fixes []fix
 }
 
-// survive is deferred wherever a footer is trusted. That has no checksum, and the library panics at some damage to it.
-func survive(name string, err *error) {
-	if cause := recover(); cause != nil {
-		*err = fmt.Errorf("%s is damaged: %v", name, cause)
-	}
-}
-
-func openFile(ctx context.Context, files Files, f file) (_ *decoder, err error) {
-	defer survive(f.name, &err)
-	d := &decoder{window: window{ctx: ctx, files: files, name: f.name, size: f.size}}
+func openFile(ctx context.Context, files Files, f file) (*decoder, error) {
+	d := &decoder{window: window{ctx: ctx, files: files, of: f}}
 	tail := min(f.size, footerGuess)
-	err = d.cover(f.size-tail, tail)
+	err := d.cover(f.size-tail, tail)
 	if err == nil {
 		d.file, err = parquet.OpenFile(&d.window, f.size,
 			parquet.FileSchema(schema), parquet.SkipMagicBytes(true), parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true))
@@ -77,14 +36,13 @@ func openFile(ctx context.Context, files Files, f file) (_ *decoder, err error) 
 		return nil, fmt.Errorf("reading %s: %w", f.name, err)
 	}
 	if version, _ := d.file.Lookup(formatKey); version != formatVersion {
-		return nil, fmt.Errorf("%s has format %q, and this tiffin reads %q", f.name, version, formatVersion)
+		return nil, fmt.Errorf("%s has format %q, and this tiffin reads %q; run a newer one", f.name, version, formatVersion)
 	}
 	return d, nil
 }
 
 // readRider returns the fixes that a file holds of one rider.
 func readRider(ctx context.Context, files Files, f file, rider string) (fixes []fix, err error) {
-	defer survive(f.name, &err)
 	d, err := openFile(ctx, files, f)
 	if err != nil {
 		return nil, err
@@ -108,10 +66,9 @@ const everyone = ""
 
 // tracks decodes a row group: one rider's part of it, or everyone's. They are good until the next call.
 func (d *decoder) tracks(group int, rider string, pace *periodic.Pacer) (tracks []track, err error) {
-	defer survive(d.name, &err)
 	defer func() {
 		if err != nil {
-			err = fmt.Errorf("reading %s: %w", d.name, err)
+			err = fmt.Errorf("reading %s: %w", d.of.name, err)
 		}
 	}()
 	place, chunks := d.file.Metadata().RowGroups[group], d.file.RowGroups()[group].ColumnChunks()

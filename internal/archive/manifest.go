@@ -30,7 +30,8 @@ type file struct {
 	pile
 	seq int64
 	contents
-	size int64
+	size      int64
+	checksums string
 }
 
 type contents struct {
@@ -39,12 +40,12 @@ type contents struct {
 	fixes                 int
 }
 
-const fileColumns = `name, shards, shard, hour, seq, first_rider, last_rider, first_ts, last_ts, fixes, size`
+const fileColumns = `name, shards, shard, hour, seq, first_rider, last_rider, first_ts, last_ts, fixes, size, checksums`
 
 // listed returns the files that meet a condition, those whose fixes stand first.
 func (a *Archive) listed(ctx context.Context, where string, args ...any) ([]file, error) {
 	return query(ctx, a.config.DB, func(row database.Row) (f file, err error) {
-		err = row.Scan(&f.name, &f.shards, &f.shard, &f.hour, &f.seq, &f.firstRider, &f.lastRider, &f.firstTS, &f.lastTS, &f.fixes, &f.size)
+		err = row.Scan(&f.name, &f.shards, &f.shard, &f.hour, &f.seq, &f.firstRider, &f.lastRider, &f.firstTS, &f.lastTS, &f.fixes, &f.size, &f.checksums)
 		return f, err
 	}, `SELECT `+fileColumns+` FROM archive_files WHERE `+where+` ORDER BY seq, first_rider`, args...)
 }
@@ -79,11 +80,7 @@ var errOvertaken = errors.New("the manifest changed meanwhile")
 // oneRow is a statement that must find its row.
 func oneRow(text string, args ...any) change {
 	return func(ctx context.Context, tx database.Tx) error {
-		result, err := tx.ExecContext(ctx, text, args...)
-		if err != nil {
-			return err
-		}
-		if n, err := result.RowsAffected(); err != nil || n == 1 {
+		if found, err := tx.Changed(ctx, text, args...); err != nil || found {
 			return err
 		}
 		return errOvertaken
@@ -104,8 +101,8 @@ func list(files []file, seq int64) (changes []change) {
 		changes = append(changes,
 			oneRow(`DELETE FROM archive_loose WHERE name = $1`, f.name),
 			statement(`INSERT INTO archive_files (`+fileColumns+`)
-				VALUES ($1, $2, $3, $4, COALESCE(NULLIF(CAST($5 AS BIGINT), 0), (SELECT seq FROM archive_seq)), $6, $7, $8, $9, $10, $11)`,
-				f.name, f.shards, f.shard, f.hour, seq, []byte(f.firstRider), []byte(f.lastRider), f.firstTS, f.lastTS, f.fixes, f.size))
+				VALUES ($1, $2, $3, $4, COALESCE(NULLIF(CAST($5 AS BIGINT), 0), (SELECT seq FROM archive_seq)), $6, $7, $8, $9, $10, $11, $12)`,
+				f.name, f.shards, f.shard, f.hour, seq, []byte(f.firstRider), []byte(f.lastRider), f.firstTS, f.lastTS, f.fixes, f.size, []byte(f.checksums)))
 	}
 	return changes
 }

@@ -45,7 +45,7 @@ func (o *output) flush(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	f := file{name: o.pile.newName(), pile: o.pile, contents: o.open.contents, size: int64(len(data))}
+	f := file{name: o.pile.newName(), pile: o.pile, contents: o.open.contents, size: int64(len(data)), checksums: checksums(data)}
 	// The deadline starts before the note is made, so however long this node pauses, no upload starts once it is gone.
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()

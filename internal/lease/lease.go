@@ -118,11 +118,7 @@ func (l Lease) set(ctx context.Context, statement string, more ...any) error {
 
 // change runs a statement on the lease's row, which then stays locked, or returns ErrLost if it matches none.
 func (l Lease) change(ctx context.Context, tx database.Tx, statement string, more ...any) error {
-	result, err := tx.ExecContext(ctx, statement, append([]any{l.name, l.term}, more...)...)
-	if err != nil {
-		return err
-	}
-	if n, err := result.RowsAffected(); err != nil || n > 0 {
+	if held, err := tx.Changed(ctx, statement, append([]any{l.name, l.term}, more...)...); err != nil || held {
 		return err
 	}
 	return ErrLost

@@ -14,6 +14,7 @@ CREATE TABLE archive_files (
     last_ts     BIGINT NOT NULL,
     fixes       BIGINT NOT NULL,
     size        BIGINT NOT NULL,
+    checksums   BYTEA NOT NULL, -- the CRC-32C of each 16 KiB of the file, big-endian
     settled     BOOLEAN NOT NULL DEFAULT FALSE -- merging has had its look at it
 );
 CREATE INDEX archive_files_by_shard ON archive_files (shards, shard, hour);

@@ -146,7 +146,17 @@ func TestAMoveToAClusterLosesNothing(t *testing.T) {
 	runs(t, 1, "stop the server first", move...)
 	n.kill()
 	want := tables(t, "sqlite", filepath.Join(n.data, "orders.db"), `SELECT name FROM sqlite_schema WHERE type = 'table' AND name <> 'sqlite_sequence'`)
-	want["archive_blobs"] = want["archive_files"] + 1 // and the marker
+	want["archive_blobs"] = want["archive_files"] + 1    // and the marker
+	obstacle := filepath.Join(n.data, "orders.db.moved") // it fails the step that follows PostgreSQL's commit
+	must(t, os.Mkdir(obstacle, 0o700))
+	runs(t, 1, "run this again", move...)
+	must(t, os.Remove(obstacle))
+	used := newNode(t) // an embedded server that went on would have more than PostgreSQL
+	must(t, os.CopyFS(used.data, os.DirFS(n.data)))
+	used.start()
+	used.startShift("later")
+	used.kill()
+	runs(t, 1, "give it an empty one", append(move, "--data", used.data)...)
 	for range 2 {
 		runs(t, 0, "Everything has moved", move...)
 	}

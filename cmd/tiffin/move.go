@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,6 +11,7 @@ import (
 	"tiffin/internal/archive"
 	"tiffin/internal/backup"
 	"tiffin/internal/database"
+	"tiffin/internal/deployment"
 	"tiffin/internal/journal"
 )
 
@@ -70,16 +72,33 @@ func (c *moveCmd) moveDatabase(ctx context.Context) (err error) {
 	}
 	old.undo.add(to.Close)
 	path := filepath.Join(c.Data, backup.Database)
+	digest, err := database.Digest(ctx, path)
+	if err != nil {
+		return err
+	}
+	if deployment.MovedFrom(ctx, to) != digest { // else an earlier try got this far, and no server has used the file since
+		if err := c.copyDatabase(ctx, path, digest, to); err != nil {
+			return fmt.Errorf("the database has not moved: %w", err)
+		}
+	}
+	if err := cmp.Or(os.Rename(path, filepath.Join(c.Data, moved)), archive.SyncDir(c.Data)); err != nil {
+		return fmt.Errorf("the database is copied, but not yet set aside; start no server, and run this again: %w", err)
+	}
+	return nil
+}
+
+func (c *moveCmd) copyDatabase(ctx context.Context, path, digest string, to *database.DB) error {
 	from, err := database.OpenSQLite(path)
 	if err != nil {
 		return err
 	}
-	rows, err := from.CopyTo(ctx, to, func(tx database.Tx) error { return c.moveArchive(ctx, from, tx) })
-	if err = errors.Join(err, from.Close()); err != nil {
-		return fmt.Errorf("nothing has moved: %w", err)
+	rows, err := from.CopyTo(ctx, to, func(tx database.Tx) error {
+		return cmp.Or(c.moveArchive(ctx, from, tx), deployment.NoteMove(ctx, tx, digest))
+	})
+	if err == nil {
+		fmt.Printf("Copied %d rows, and the archive.\n", rows)
 	}
-	fmt.Printf("Copied %d rows, and the archive.\n", rows)
-	return errors.Join(os.Rename(path, filepath.Join(c.Data, moved)), archive.SyncDir(c.Data))
+	return errors.Join(err, from.Close())
 }
 
 func (c *moveCmd) moveArchive(ctx context.Context, db *database.DB, tx database.Tx) error {

@@ -21,6 +21,7 @@ import (
 	"tiffin/internal/archive"
 	"tiffin/internal/backup"
 	"tiffin/internal/database"
+	"tiffin/internal/deployment"
 	"tiffin/internal/journal"
 	"tiffin/internal/lease"
 	"tiffin/internal/live"
@@ -36,6 +37,7 @@ type stores struct {
 	journal journal.Journal
 	files   archive.Files
 	orders  *ordersvc.Service // the live index is rebuilt from it
+	stamp   deployment.Stamp
 
 	bus    *peers.Bus      // nil without Redis
 	kafka  *journal.Kafka  // the journal is one of these
@@ -85,6 +87,7 @@ func stillStarting(err error) bool {
 	_, unreachable := errors.AsType[*net.OpError](err)
 	postgres, isPostgres := errors.AsType[*pgconn.PgError](err)
 	return unreachable || isPostgres && postgres.Code == cannotConnectNow || errors.Is(err, kerr.InvalidReplicationFactor) ||
+		redis.IsLoadingError(err) || redis.IsClusterDownError(err) ||
 		errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) // a proxy with nobody behind it yet
 }
 
@@ -119,12 +122,13 @@ func (s *stores) openDatabase(ctx context.Context, dir string, f *storeFlags) (e
 	if err := noteDatabase(dir, f); err != nil {
 		return err
 	}
-	for owner, files := range map[string]fs.FS{"leases": lease.Migrations, "orders": ordersvc.Migrations, "archive": archive.Migrations} {
+	for owner, files := range map[string]fs.FS{"leases": lease.Migrations, "orders": ordersvc.Migrations, "archive": archive.Migrations, "deployment": deployment.Migrations} {
 		if err := s.db.Migrate(ctx, owner, files); err != nil {
 			return err
 		}
 	}
-	return nil
+	s.stamp, err = deployment.StampOf(ctx, s.db)
+	return err
 }
 
 // claimDatabase refuses half a cluster, in which a right that ended on one node would go on on another.
@@ -150,6 +154,7 @@ func (s *stores) openJournal(ctx context.Context, dir string, f *storeFlags) (er
 	if err != nil {
 		return err
 	}
+	config.Stamp = s.stamp
 	config.LastErasure = func(ctx context.Context, before int64) (int64, error) { return archive.LastErasure(ctx, s.db, before) }
 	if err := patiently(ctx, "--kafka", func() (err error) { s.kafka, err = journal.OpenKafka(ctx, config); return err }); err != nil {
 		return err
@@ -175,10 +180,14 @@ func (s *stores) openIndex(ctx context.Context, _ string, f *storeFlags) error {
 	if err := patiently(ctx, "--redis", func() (err error) { client, err = live.DialRedis(f.Redis); return err }); err != nil {
 		return err
 	}
+	s.undo.add(client.Close)
+	s.pings["live"] = func(ctx context.Context) error { return live.Claim(ctx, client, s.stamp) }
+	if err := patiently(ctx, "--redis", func() error { return s.pings["live"](ctx) }); err != nil {
+		return err
+	}
 	index := live.NewRedis(client, s.orders)
-	s.undo.add(client.Close, func() error { index.Close(); return nil })
+	s.undo.add(func() error { index.Close(); return nil })
 	s.index, s.bus = index, peers.New(client)
-	s.pings["live"] = func(ctx context.Context) error { return client.Ping(ctx).Err() }
 	return nil
 }
 

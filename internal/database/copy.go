@@ -3,9 +3,13 @@ package database
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"database/sql"
+	"encoding/hex"
 	"errors"
 	"fmt"
+	"io"
+	"os"
 	"strings"
 
 	"github.com/jackc/pgx/v5"
@@ -16,6 +20,28 @@ import (
 func (db *DB) Snapshot(ctx context.Context, path string) error {
 	_, err := db.readers.ExecContext(ctx, `VACUUM INTO $1`, path)
 	return err
+}
+
+// Digest identifies the contents of the SQLite file at path, which nobody may have open.
+func Digest(ctx context.Context, path string) (string, error) {
+	db, err := OpenSQLite(path)
+	if err != nil {
+		return "", err
+	}
+	emptied, err := db.EmptyLog(ctx) // after a crash, the newest commits are not in the file itself
+	if err = errors.Join(err, db.Close()); err != nil {
+		return "", fmt.Errorf("opening %s: %w", path, err)
+	} else if !emptied {
+		return "", fmt.Errorf("another program is reading %s", path)
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return "", err
+	}
+	defer file.Close()
+	hash := sha256.New()
+	_, err = io.Copy(hash, file)
+	return hex.EncodeToString(hash.Sum(nil)), err
 }
 
 // A definition is a table's, an index's or a column's.

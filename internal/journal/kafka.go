@@ -12,6 +12,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/sasl"
 
+	"tiffin/internal/deployment"
 	"tiffin/internal/periodic"
 	"tiffin/internal/wire"
 )
@@ -19,11 +20,12 @@ import (
 // KafkaConfig says where Kafka is, and how to use it.
 type KafkaConfig struct {
 	Seeds      []string
-	TLS        *tls.Config    // nil is plain TCP
-	SASL       sasl.Mechanism // nil is none
-	Prefix     string         // of every topic's name
-	Partitions int32          // of a topic that has to be created
-	Keep       time.Duration  // how long archived fixes stay, for other systems to read
+	TLS        *tls.Config      // nil is plain TCP
+	SASL       sasl.Mechanism   // nil is none
+	Prefix     string           // of every topic's name
+	Partitions int32            // of a topic that has to be created
+	Keep       time.Duration    // how long archived fixes stay, for other systems to read
+	Stamp      deployment.Stamp // topics that have another's are refused
 
 	// LastErasure, unless it is nil, gives the time of the last erasure before a time, or 0.
 	LastErasure func(ctx context.Context, before int64) (int64, error)

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
+	"golang.org/x/time/rate"
 
 	"tiffin/internal/wire"
 )
@@ -55,15 +56,19 @@ func (k *Kafka) Publish(ctx context.Context, changes []wire.Change) error {
 // Follow tells listener every change that is published from about now on, until ctx ends. Call it once.
 func (k *Kafka) Follow(ctx context.Context, listener func(wire.Change)) {
 	k.follower.AddConsumeTopics(k.config.Prefix + changesTopic)
+	complaint := rate.Sometimes{Interval: time.Minute}
 	for ctx.Err() == nil {
 		fetches := k.follower.PollFetches(ctx)
 		for r := range fetches.RecordsAll() {
 			var c changeRecord
-			if json.Unmarshal(r.Value, &c) != nil || c.V == 0 {
+			switch err := json.Unmarshal(r.Value, &c); {
+			case c.V > format:
+				complaint.Do(func() { slog.Error("cannot follow an order change in Kafka", "error", tooNew(c.V)) })
+			case err != nil || c.V != format:
 				foreignRecords.Inc()
-				continue
+			default:
+				listener(c.Change)
 			}
-			listener(c.Change)
 		}
 		if err := fetches.Err(); err != nil && ctx.Err() == nil { // the client goes on trying
 			slog.Warn("cannot follow order changes in Kafka", "error", err)

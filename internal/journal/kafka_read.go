@@ -44,10 +44,10 @@ func (k *Kafka) Tail(ctx context.Context, shard Shard, from int64, rider string,
 	return err
 }
 
-// offset asks for one of a shard's offsets, such as by k.admin.ListEndOffsets.
-func (k *Kafka) offset(ctx context.Context, shard Shard, list func(context.Context, ...string) (kadm.ListedOffsets, error)) (int64, error) {
-	offsets, err := list(ctx, k.fixesTopic)
-	if o, ok := offsets.Lookup(k.fixesTopic, int32(shard.Index)); ok { // another partition's broker may be the one that failed
+// offsetOf asks for one of a partition's offsets, such as by k.admin.ListEndOffsets.
+func offsetOf(ctx context.Context, topic string, partition int, list func(context.Context, ...string) (kadm.ListedOffsets, error)) (int64, error) {
+	offsets, err := list(ctx, topic)
+	if o, ok := offsets.Lookup(topic, int32(partition)); ok { // another partition's broker may be the one that failed
 		return o.Offset, o.Err
 	}
 	return 0, cmp.Or(err, error(kerr.UnknownTopicOrPartition))
@@ -57,7 +57,7 @@ func (k *Kafka) offset(ctx context.Context, shard Shard, list func(context.Conte
 func (k *Kafka) scan(ctx context.Context, shard Shard, from int64, limit int, visit func(*kgo.Record) error) (int64, error) {
 	var end int64
 	err := retry(ctx, func(time.Duration) (err error) {
-		end, err = k.offset(ctx, shard, k.admin.ListEndOffsets)
+		end, err = offsetOf(ctx, k.fixesTopic, shard.Index, k.admin.ListEndOffsets)
 		return err
 	})
 	if err == nil && from > end {
@@ -120,7 +120,7 @@ func (k *Kafka) fetch(ctx context.Context, shard Shard, from int64, age time.Dur
 	fetched, next := kgo.ProcessFetchPartition(kgo.ProcessFetchPartitionOpts{Offset: from, Topic: k.fixesTopic, Partition: partition.Partition},
 		&answer.Topics[0].Partitions[0], decompressor, nil)
 	if errors.Is(fetched.Err, kerr.OffsetOutOfRange) {
-		if start, err := k.offset(ctx, shard, k.admin.ListStartOffsets); err != nil || start > from {
+		if start, err := offsetOf(ctx, k.fixesTopic, shard.Index, k.admin.ListStartOffsets); err != nil || start > from {
 			return nil, max(start, from), err
 		}
 	}
@@ -151,7 +151,7 @@ func (k *Kafka) Trim(ctx context.Context, shard Shard, before int64) error {
 		}
 		keepFrom = max(keepFrom, erased+1)
 	}
-	young, err := k.offset(ctx, shard, func(ctx context.Context, topics ...string) (kadm.ListedOffsets, error) {
+	young, err := offsetOf(ctx, k.fixesTopic, shard.Index, func(ctx context.Context, topics ...string) (kadm.ListedOffsets, error) {
 		return k.admin.ListOffsetsAfterMilli(ctx, keepFrom, topics...)
 	})
 	if before = min(before, young); err != nil || before <= 0 {

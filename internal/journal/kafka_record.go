@@ -18,6 +18,10 @@ var foreignRecords = promauto.NewCounter(prometheus.CounterOpts{
 	Name: "tiffin_journal_foreign_records_total", Help: "Records in Kafka that no Tiffin wrote, which were passed over.",
 })
 
+func tooNew(v int) error {
+	return fmt.Errorf("a record has format %d, and this tiffin reads up to %d; run a newer one", v, format)
+}
+
 // appendRecord quotes as Go does, which for the printable text of an id is also JSON.
 func appendRecord(b []byte, rider string, e *wire.Entry) []byte {
 	b = strconv.AppendQuote(append(b, `{"v":1,"rider":`...), rider)
@@ -39,7 +43,7 @@ func decodeRecord(text []byte) (e wire.Entry, ok bool, err error) {
 	}{Acc: wire.Unknown, Speed: wire.Unknown, Bearing: wire.Unknown}
 	err = json.Unmarshal(text, &r)
 	if r.V > format {
-		return e, false, fmt.Errorf("a record has format %d, and this tiffin reads up to %d; run a newer one", r.V, format)
+		return e, false, tooNew(r.V)
 	}
 	if ok = err == nil && r.V == format && r.TS > 0 && r.Verdict != 0; !ok {
 		foreignRecords.Inc()

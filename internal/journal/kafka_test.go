@@ -18,6 +18,7 @@ import (
 	"github.com/twmb/franz-go/pkg/sasl/plain"
 	"github.com/twmb/franz-go/pkg/sasl/scram"
 
+	"tiffin/internal/deployment"
 	"tiffin/internal/need"
 	"tiffin/internal/wire"
 )
@@ -111,6 +112,44 @@ func TestAStrangersRecordIsPassedOverButANewerFormatIsNot(t *testing.T) {
 	produce(`{"v":2,"verdict":"teleported"}`)
 	if err := k.Tail(t.Context(), shardOf(k, "r1"), 1, "r1", func(wire.Entry) {}); err == nil || !strings.Contains(err.Error(), "run a newer one") {
 		t.Errorf("a newer format gave %v", err)
+	}
+
+	for _, text := range []string{`{"v":2,"event":"newer"}`, `{"v":1,"event":"known"}`} {
+		must(t, k.client.ProduceSync(t.Context(), &kgo.Record{Topic: k.config.Prefix + changesTopic, Value: []byte(text)}).FirstErr())
+	}
+	ctx, stop := context.WithCancel(t.Context())
+	defer stop()
+	k.Follow(ctx, func(c wire.Change) {
+		if stop(); c.Event != "known" {
+			t.Errorf("a node acted on %+v", c)
+		}
+	})
+}
+
+func TestOfDeploymentsThatStartAtOnceOneGetsTheTopics(t *testing.T) {
+	config, outcomes := sharedKafka(t), make(chan error)
+	ids := []string{"a", "b", "a", "b"}
+	for _, id := range ids {
+		config := config
+		config.Stamp = deployment.Stamp{V: 1, ID: id}
+		go func() {
+			k, err := OpenKafka(t.Context(), config)
+			if err == nil {
+				err = k.Close()
+			}
+			outcomes <- err
+		}()
+	}
+	refused := 0
+	for range ids {
+		if err := <-outcomes; errors.Is(err, deployment.ErrTaken) {
+			refused++
+		} else if err != nil {
+			t.Error(err)
+		}
+	}
+	if refused != 2 {
+		t.Errorf("%d nodes of 4 were refused", refused)
 	}
 }
 

@@ -12,17 +12,18 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 )
 
-// The first two are for other systems too. The last is between nodes only.
+// The first two are for other systems too. The rest are between nodes only.
 const (
 	fixesTopic   = "rider-locations"
 	eventsTopic  = "order-events"
 	changesTopic = "tiffin-changes"
+	stampTopic   = "tiffin-deployment"
 )
 
 func (k *Kafka) prepareTopics(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
 	defer cancel()
-	cluster, err := k.admin.Metadata(ctx, k.fixesTopic, k.config.Prefix+eventsTopic, k.config.Prefix+changesTopic)
+	cluster, err := k.admin.Metadata(ctx, k.fixesTopic, k.config.Prefix+eventsTopic, k.config.Prefix+changesTopic, k.config.Prefix+stampTopic)
 	if err != nil {
 		return err
 	}
@@ -36,6 +37,7 @@ func (k *Kafka) prepareTopics(ctx context.Context) error {
 		{fixesTopic, k.config.Partitions, map[string]string{"segment.ms": "3600000", "retention.ms": "-1"}},
 		{eventsTopic, min(k.config.Partitions, 8), nil},
 		{changesTopic, 1, map[string]string{"segment.ms": "3600000", "retention.ms": "86400000"}},
+		{stampTopic, 1, map[string]string{"retention.ms": "-1"}},
 	} {
 		name := k.config.Prefix + topic.name
 		if cluster.Topics.Has(name) {
@@ -60,6 +62,9 @@ func (k *Kafka) prepareTopics(ctx context.Context) error {
 			if err == nil {
 				err = k.secure(ctx, topic)
 			}
+		}
+		if err == nil {
+			err = k.claim(ctx)
 		}
 		if !kerr.IsRetriable(err) || ctx.Err() != nil {
 			return err

@@ -67,6 +67,10 @@ func TestABackupOfABusyServerHoldsAllThatWasAcknowledged(t *testing.T) {
 	elsewhere := t.TempDir()
 	restored := newNode(t, "--archive-every", "20ms", "--archive", elsewhere)
 	restored.env = []string{"TIFFIN_SECRET="}
+	whole, err := os.ReadFile(file)
+	must(t, err)
+	must(t, os.WriteFile(file+".newer", bytes.Replace(whole, []byte("backup, format 1"), []byte("backup, format 2"), 1), 0o600))
+	runs(t, 1, "format 2.*run a newer one", "restore", file+".newer", "--data", restored.data)
 	runs(t, 1, "checksum|corrupt", "restore", damaged(t, file), "--data", restored.data)
 	runs(t, 1, "did not finish", "serve", "--data", restored.data)
 	runs(t, 1, "give --archive an empty one", "restore", file, "--data", restored.data, "--archive", filepath.Join(n.data, "archive"))
@@ -131,6 +135,15 @@ func tables(t *testing.T, driver, source, query string) map[string]int {
 	return counts
 }
 
+func rowsIn(t *testing.T, file string) map[string]int {
+	return tables(t, "sqlite", file, `SELECT name FROM sqlite_schema WHERE type = 'table' AND name <> 'sqlite_sequence'`)
+}
+
+// move is the command that moves a data folder to the cluster.
+func (c cluster) move(data string) []string {
+	return []string{"move", "--data", data, "--postgres", c.postgres, "--redis", c.redis.URL, "--kafka", c.kafka, "--kafka-prefix", c.prefix, "--kafka-partitions", "2"}
+}
+
 func TestAMoveToAClusterLosesNothing(t *testing.T) {
 	t.Parallel()
 	n, c := serve(t, "--payments", "sandbox", "--archive-every", "50ms"), newCluster(t)
@@ -142,10 +155,10 @@ func TestAMoveToAClusterLosesNothing(t *testing.T) {
 	last := at(0, 17.72)
 	n.post("late", last)
 	successor := c.node("--payments", "sandbox")
-	move := []string{"move", "--data", n.data, "--postgres", c.postgres, "--redis", c.redis.URL, "--kafka", c.kafka, "--kafka-prefix", c.prefix, "--kafka-partitions", "2"}
+	move := c.move(n.data)
 	runs(t, 1, "stop the server first", move...)
 	n.kill()
-	want := tables(t, "sqlite", filepath.Join(n.data, "orders.db"), `SELECT name FROM sqlite_schema WHERE type = 'table' AND name <> 'sqlite_sequence'`)
+	want := rowsIn(t, filepath.Join(n.data, "orders.db"))
 	want["archive_blobs"] = want["archive_files"] + 1    // and the marker
 	obstacle := filepath.Join(n.data, "orders.db.moved") // it fails the step that follows PostgreSQL's commit
 	must(t, os.Mkdir(obstacle, 0o700))
@@ -156,7 +169,7 @@ func TestAMoveToAClusterLosesNothing(t *testing.T) {
 	used.start()
 	used.startShift("later")
 	used.kill()
-	runs(t, 1, "give it an empty one", append(move, "--data", used.data)...)
+	runs(t, 1, "give it an empty one", c.move(used.data)...)
 	for range 2 {
 		runs(t, 0, "Everything has moved", move...)
 	}

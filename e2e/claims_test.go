@@ -22,11 +22,11 @@ func TestRedisAndKafkaBelongToOneDeploymentThroughARestoreAndAMove(t *testing.T)
 	first.stop()
 	refused("--redis: it belongs to another deployment", "--redis", c.redis.URL)
 
-	restored, kafka := t.TempDir(), []string{"--kafka", c.kafka, "--kafka-prefix", c.prefix}
+	restored := t.TempDir()
 	runs(t, 0, "Restored", "restore", file, "--data", restored)
-	runs(t, 0, "Everything has moved", append([]string{"move", "--data", restored, "--postgres", c.postgres, "--redis", c.redis.URL}, kafka...)...)
+	runs(t, 0, "Everything has moved", c.move(restored)...)
 	c.node().start()
-	refused("rider-locations: it belongs to another deployment", append(kafka, "--redis", c.redis.URL+"/1")...)
+	refused("rider-locations: it belongs to another deployment", "--kafka", c.kafka, "--kafka-prefix", c.prefix)
 
 	other := cache.Conn()
 	defer other.Close()

@@ -19,9 +19,7 @@ import (
 // Quotes knows the quotes that have been given.
 type Quotes interface {
 	// Open returns a quote, or a problem unless it is the caller's.
-	Open(ctx context.Context, who auth.Identity, id string) (pricing.Quote, error)
-	// Recheck returns a problem if the order can no longer be made on the quote's terms.
-	Recheck(ctx context.Context, tx database.Tx, q pricing.Quote) error
+	Open(ctx context.Context, who auth.Identity, id string) (pricing.Quote, pricing.Admission, error)
 }
 
 var (
@@ -59,7 +57,7 @@ func (s *Service) Place(ctx context.Context, who auth.Identity, idempotencyKey, 
 }
 
 func (s *Service) placeNew(ctx context.Context, who auth.Identity, k key, quote string) (o wire.Order, created bool, err error) {
-	q, err := s.Quotes.Open(ctx, who, quote)
+	q, admit, err := s.Quotes.Open(ctx, who, quote)
 	if err != nil {
 		return o, false, err
 	}
@@ -67,7 +65,12 @@ func (s *Service) placeNew(ctx context.Context, who auth.Identity, k key, quote 
 		ID: digest(k.caller + " " + k.id)[:16], Customer: q.Customer, Restaurant: q.Restaurant, Pickup: q.Pickup, Dropoff: q.Dropoff,
 		Bill: &q.Bill, Rescue: q.Rescue, PromisedAt: s.now() + q.Promise().Milliseconds(),
 	}
-	o, err = s.Orders.Place(ctx, who, o, func(tx database.Tx, o wire.Order) error { return s.admit(ctx, tx, k, q, o) })
+	o, err = s.Orders.Place(ctx, who, o, func(tx database.Tx, o wire.Order) error {
+		if err := s.use(ctx, tx, k, q, o); err != nil {
+			return err
+		}
+		return admit(tx)
+	})
 	if !errors.Is(err, errRepeat) {
 		if err == nil {
 			steps.WithLabelValues("placed").Inc()
@@ -87,7 +90,8 @@ func (s *Service) placeNew(ctx context.Context, who auth.Identity, k key, quote 
 	return o, false, err
 }
 
-func (s *Service) admit(ctx context.Context, tx database.Tx, k key, q pricing.Quote, o wire.Order) error {
+// use returns errRepeat unless both the key and the quote are new.
+func (s *Service) use(ctx context.Context, tx database.Tx, k key, q pricing.Quote, o wire.Order) error {
 	newKey, err := tx.ExecContext(ctx, `INSERT INTO checkout_keys (caller, id, digest, order_id) VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING`,
 		k.caller, k.id, k.digest, o.ID)
 	if err != nil {
@@ -101,7 +105,7 @@ func (s *Service) admit(ctx context.Context, tx database.Tx, k key, q pricing.Qu
 	if n, err := newKey.RowsAffected(); err != nil || n == 0 || !newQuote {
 		return cmp.Or(err, errRepeat)
 	}
-	return s.Quotes.Recheck(ctx, tx, q)
+	return nil
 }
 
 // orderOf returns sql.ErrNoRows for a key that has made no order.

@@ -76,11 +76,11 @@ func (s *shop) quote(restaurant string) (pricing.Quote, error) {
 }
 
 func (s *shop) checkOut(id string) error {
-	q, err := s.Open(s.t.Context(), customer, id)
+	_, admit, err := s.Open(s.t.Context(), customer, id)
 	if err != nil {
 		return err
 	}
-	return s.db.Write(s.t.Context(), func(tx database.Tx) error { return s.Recheck(s.t.Context(), tx, q) })
+	return s.db.Write(s.t.Context(), admit)
 }
 
 // surge gives each leg the terms that each makes of the calm ones.
@@ -137,6 +137,20 @@ func TestCheckoutSaysWhatHasChangedSinceTheQuote(t *testing.T) {
 	}
 }
 
+func TestTermsThatWaitForTheLiveIndexHoldUpNoOtherWrite(t *testing.T) {
+	s := newShop(t)
+	s.put("k", func(*catalog.Details) {})
+	q, err := s.quote("k")
+	must(t, err)
+	s.Terms = func(ctx context.Context, dropoff wire.Place, legs []*pricing.Leg) ([]pricing.Terms, error) {
+		ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
+		defer cancel()
+		must(t, s.db.Write(ctx, func(database.Tx) error { return nil }))
+		return pricing.Calm(ctx, dropoff, legs)
+	}
+	must(t, s.checkOut(q.ID))
+}
+
 func TestAQuoteKeepsItsFeesAndIsOnlyItsCustomers(t *testing.T) {
 	s := newShop(t)
 	s.put("k", func(*catalog.Details) {})
@@ -148,7 +162,7 @@ func TestAQuoteKeepsItsFeesAndIsOnlyItsCustomers(t *testing.T) {
 		Subtotal: 36150, DeliveryFee: 4100, SurgeFee: 1500, Tax: 1808, Total: 43558,
 	}
 	s.Terms, s.Tariff = surge(func(_ *pricing.Leg, t *pricing.Terms) { t.SurgeFee = 9000 }), pricing.Tariff{}
-	if opened, err := s.Open(t.Context(), customer, q.ID); err != nil || !reflect.DeepEqual(opened, q) || !reflect.DeepEqual(q.Bill, want) {
+	if opened, _, _, err := s.Open(t.Context(), customer, q.ID); err != nil || !reflect.DeepEqual(opened, q) || !reflect.DeepEqual(q.Bill, want) {
 		t.Errorf("made %+v\nopened %+v, %v", q, opened, err)
 	}
 	must(t, s.checkOut(q.ID))
@@ -158,7 +172,7 @@ func TestAQuoteKeepsItsFeesAndIsOnlyItsCustomers(t *testing.T) {
 			t.Errorf("%v got %v", stranger, err)
 		}
 	}
-	if _, err := pricing.New(s.catalog, nil, []byte("another")).Open(t.Context(), customer, q.ID); codeOf(err) != "not_found" {
+	if _, _, err := pricing.New(s.catalog, nil, []byte("another")).Open(t.Context(), customer, q.ID); codeOf(err) != "not_found" {
 		t.Errorf("another deployment got %v", err)
 	}
 	for i := range q.ID {
@@ -186,7 +200,7 @@ func TestTheLargestCartHasASmallIDAndItsExactTotal(t *testing.T) {
 	s.Tariff = pricing.Tariff{BaseFee: catalog.MaxPrice, FeePerKM: catalog.MaxPrice, TaxPercent: 100}
 	q, err := s.Make(t.Context(), operator, cart)
 	must(t, err)
-	opened, err := s.Open(t.Context(), auth.Identity{Role: auth.Customer, ID: long}, q.ID)
+	opened, _, err := s.Open(t.Context(), auth.Identity{Role: auth.Customer, ID: long}, q.ID)
 	if err != nil || len(q.ID) > 4000 || q.Total != 1e14+1e9 || !reflect.DeepEqual(opened, q) {
 		t.Errorf("an id of %d bytes, for %d, opens as %d, %v", len(q.ID), q.Total, opened.Total, err)
 	}

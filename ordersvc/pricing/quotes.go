@@ -5,7 +5,6 @@ import (
 	"crypto/cipher"
 	"fmt"
 	"net/http"
-	"slices"
 	"time"
 
 	"tiffin/internal/api"
@@ -105,58 +104,6 @@ func (s *Quotes) Make(ctx context.Context, who auth.Identity, cart Cart) (Quote,
 	q.QuotedAt, q.ExpiresAt, q.PromisedAt = now.UnixMilli(), now.Add(s.Life).UnixMilli(), now.Add(terms.Promise).UnixMilli()
 	q.ID, q.Key = s.sealed(q)
 	return q, nil
-}
-
-// Open returns the quote that an id stands for, if it is the caller's. It does not look at the expiry, which Recheck
-// does. It fails once a dish has left the menu, so answer a repeated checkout before calling it.
-func (s *Quotes) Open(ctx context.Context, who auth.Identity, id string) (Quote, error) {
-	q, lines, ok := s.unsealed(id)
-	if !ok || !who.ActsFor(auth.Customer, q.Customer) {
-		return Quote{}, api.Fail(http.StatusNotFound, "you have no such quote")
-	}
-	r, err := s.catalog.Get(ctx, q.Restaurant)
-	if err != nil {
-		return Quote{}, err
-	}
-	for _, line := range lines {
-		i := slices.IndexFunc(r.Menu, func(d catalog.Dish) bool { return digest(d.ID) == line.Dish })
-		if i < 0 {
-			return Quote{}, unavailable("a dish in this quote")
-		}
-		q.Items = append(q.Items, wire.Line{ID: r.Menu[i].ID, Name: r.Menu[i].Name, Quantity: int(line.Quantity), Price: int64(line.Price)})
-	}
-	q.Bill = summed(q.Bill)
-	return q, nil
-}
-
-// Recheck returns nil if a quote can be ordered now, and otherwise a 409 that says what has changed. Its fees and tax
-// stand, whatever has become of demand or of the tariff. Call it before locking any order.
-func (s *Quotes) Recheck(ctx context.Context, tx database.Tx, q Quote) error {
-	now := s.catalog.Now()
-	if now.UnixMilli() >= q.ExpiresAt {
-		return api.Conflict("quote_expired", "this quote has expired; ask for a new one")
-	}
-	r, err := s.catalog.GetIn(ctx, tx, q.Restaurant)
-	if err != nil {
-		return err
-	}
-	if r.Location != q.Pickup || q.Currency != s.catalog.Currency {
-		return api.Conflict("price_changed", r.Name+" has moved, or changed its currency; ask for a new quote")
-	}
-	if _, _, err := s.termsFor(ctx, r, q.Dropoff, now); err != nil {
-		return err
-	}
-	for _, line := range q.Items {
-		if dish := r.Menu.Dish(line.ID); dish == nil || !dish.On() {
-			return unavailable(line.Name)
-		} else if dish.Price != line.Price {
-			return api.Conflict("price_changed", "the price of "+line.Name+" has changed; ask for a new quote")
-		}
-	}
-	if s.Admit == nil {
-		return nil
-	}
-	return s.Admit(ctx, tx, r, q)
 }
 
 // termsFor fails with a 409 if the restaurant can't deliver to the address.

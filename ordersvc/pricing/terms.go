@@ -43,7 +43,7 @@ type Terms struct {
 }
 
 // A TermsFunc gives the terms of each leg to one address, in their order. Listings, quotes and checkouts all take this
-// one answer. It is called often, and inside checkout's transaction, so it should answer from memory.
+// one answer. It is called often, so it should answer from memory.
 type TermsFunc func(ctx context.Context, dropoff wire.Place, legs []*Leg) ([]Terms, error)
 
 // Calm is the TermsFunc that knows nothing of riders or queues: it refuses nobody, and promises the ride and a usual

@@ -68,26 +68,15 @@ func (s *Service) Quote(ctx context.Context, rescue, customer string, dropoff wi
 	return s.quote(ctx, wish{rescue, customer, dropoff, rand.Text()})
 }
 
-// Open implements checkout.Quotes, for ordinary quotes too.
-func (s *Service) Open(ctx context.Context, who auth.Identity, id string) (pricing.Quote, error) {
+// Open implements checkout.Quotes, for ordinary quotes too. It holds nothing for the buyer: only a payment does.
+func (s *Service) Open(ctx context.Context, who auth.Identity, id string) (pricing.Quote, pricing.Admission, error) {
 	if !strings.HasPrefix(id, quotePrefix) {
 		return s.Quotes.Open(ctx, who, id)
 	}
 	w, ok := parseWish(id)
 	if !ok || !who.ActsFor(auth.Customer, w.Customer) {
-		return pricing.Quote{}, api.Fail(http.StatusNotFound, "you have no such quote")
+		return pricing.Quote{}, nil, api.Fail(http.StatusNotFound, "you have no such quote")
 	}
-	return s.quote(ctx, w)
-}
-
-// Recheck implements checkout.Quotes. It holds nothing for the buyer: only a payment does.
-func (s *Service) Recheck(ctx context.Context, tx database.Tx, q pricing.Quote) error {
-	if q.Rescue == "" {
-		return s.Quotes.Recheck(ctx, tx, q)
-	}
-	o, err := get(ctx, tx, q.Rescue)
-	if err == nil && !o.stands(s.now()) {
-		return errGone
-	}
-	return err
+	q, err := s.quote(ctx, w)
+	return q, func(database.Tx) error { return nil }, err // an order for food that has gone meanwhile is turned away by Step, or by Sell
 }

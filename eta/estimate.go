@@ -38,11 +38,13 @@ func (m Model) Estimate(jobs []Job, position wire.Fix, nowMillis int64, travel T
 			clock += travel(here, to).Seconds() * pace
 		}
 		if s.Type == wire.AtDropoff {
-			if j.Rescue != "" && j.Near == "" && (n == 0 || j.Rider == "") { // a true figure would tell how far off its first customer lives
-				clock = seconds(j.PromisedAt) - rescueMargin - m.predict(p.handover)
-			}
 			clock = overdue(clock+m.predict(p.handover), now, 40)
-			etas[index[s.Order]] = millis(clock)
+			if j.Rescue != "" && j.Near == "" { // a true figure would tell how far off its first customer lives
+				due := overdue(seconds(j.PromisedAt)-rescueMargin, now, 40)
+				etas[index[s.Order]], clock = millis(due), max(clock, due)
+			} else {
+				etas[index[s.Order]] = millis(clock)
+			}
 		} else {
 			counter := max(m.predict(p.counter), 0)
 			if n > 0 && here == to { // one wait for a whole bag

@@ -72,11 +72,8 @@ func (s *Service) applyNew(ctx context.Context, tx database.Tx, who auth.Identit
 	if err != nil {
 		return a, err
 	}
-	if e.Cause, err = causeOf(who.Role, e); err != nil {
+	if e.Cause, err = causeOf(who.Role, e, o, now); err != nil {
 		return a, err
-	}
-	if who.Role == auth.Customer {
-		e.Cause = o.CustomersCause(now)
 	}
 	if a, err = s.judge(ctx, tx, o, e, at); err != nil {
 		return a, err

@@ -14,20 +14,19 @@ import (
 )
 
 // causeOf is the cause with which an event ends an order. It decides who pays, so only staff may choose one.
-func causeOf(role auth.Role, e Event) (wire.Cause, error) {
-	var cause wire.Cause
+func causeOf(role auth.Role, e Event, o wire.Order, now int64) (wire.Cause, error) {
+	own, cause := wire.ByRestaurant, wire.ByRestaurant
 	switch {
 	case e.Type == "reject" || e.Type == "withdraw":
-		cause = wire.ByRestaurant
 	case e.Type != "cancel":
 		return "", nil
 	case role == auth.Customer:
-		cause = wire.ByCustomer
+		own, cause = wire.ByCustomer, o.CustomersCause(now)
 	default:
 		return cmp.Or(e.Cause, wire.ByPlatform), nil
 	}
-	if e.Cause != "" && e.Cause != cause {
-		return "", api.Fail(http.StatusForbidden, fmt.Sprintf("the cause of this %s is %s; only an agent's cancel may state another", e.Type, cause))
+	if e.Cause != "" && e.Cause != own {
+		return "", api.Fail(http.StatusForbidden, fmt.Sprintf("the cause of this %s is %s; only an agent's cancel may state another", e.Type, own))
 	}
 	return cause, nil
 }
@@ -50,9 +49,8 @@ func (s *Service) judge(ctx context.Context, q database.Querier, o wire.Order, e
 	if a.refusal != "" || e.MaxCharge == nil || e.Cause != wire.ByCustomer || s.Charge == nil {
 		return a, nil
 	}
-	charge, err := s.Charge(ctx, q, o)
-	if charge > *e.MaxCharge {
+	if charge := s.Charge(o); charge > *e.MaxCharge {
 		a = answer{o, "charge_rose", fmt.Sprintf("cancelling now costs %d, not %d", charge, *e.MaxCharge)}
 	}
-	return a, err
+	return a, nil
 }

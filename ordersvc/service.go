@@ -36,7 +36,7 @@ type Service struct {
 	// CookTime says how long a kitchen that states no time will take. It may be nil.
 	CookTime func(context.Context, database.Querier, wire.Order) (time.Duration, error)
 	// Charge says what it would cost an order's customer to cancel it now. It may be nil.
-	Charge func(context.Context, database.Querier, wire.Order) (int64, error)
+	Charge func(wire.Order) int64
 	// Effects run in the transaction of every new version of an order, once its row is written and before its riders are
 	// locked. before is empty for a new order. An error undoes the move.
 	Effects []func(ctx context.Context, tx database.Tx, before, after wire.Order) error

@@ -58,9 +58,13 @@ func (o Order) Unpaid() bool { return o.Bill != nil && o.PaidAt == 0 }
 // patience is how long past its promise an order can be before its customer may cancel it for nothing: 15 minutes.
 const patience = 15 * 60 * 1000
 
-// CustomersCause is the cause if the customer cancels at a time.
+// CustomersCause is the cause if the customer cancels at a time. The time that they took to pay, or take to open the
+// door, makes no order late.
 func (o Order) CustomersCause(now int64) Cause {
-	if o.PaidAt != 0 && o.PromisedAt != 0 && now > o.PromisedAt+patience {
+	if o.Near == AtDropoff {
+		now = o.NearAt
+	}
+	if o.PaidAt != 0 && o.PromisedAt != 0 && now > o.PromisedAt+o.PaidAt-o.PlacedAt+patience {
 		return ByPlatform
 	}
 	return ByCustomer

@@ -47,12 +47,7 @@ type Service struct{ Config }
 func New(c Config) *Service {
 	s := &Service{c}
 	c.Orders.Effects = append(c.Orders.Effects, s.follow)
-	c.Orders.Charge = func(_ context.Context, _ database.Querier, o wire.Order) (int64, error) {
-		if o.PaidAt == 0 {
-			return 0, nil
-		}
-		return ledger.Settle(o, wire.ByCustomer, 0).Charge, nil
-	}
+	c.Orders.Charge = ledger.Charge
 	return s
 }
 

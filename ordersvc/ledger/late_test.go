@@ -50,3 +50,19 @@ func TestCancellingIsFreeOnceAnOrderIsFifteenMinutesLate(t *testing.T) {
 		}
 	})
 }
+
+func TestADelayOfTheCustomersOwnDoesNotMakeCancellingFree(t *testing.T) {
+	const minute, placed = 60_000, 1_800_000_000_000
+	for _, c := range []struct {
+		paid, atDoor, cancelled int64 // minutes after it was placed, with a promise of 30
+		want                    wire.Cause
+	}{{9, 0, 54, wire.ByCustomer}, {9, 0, 55, wire.ByPlatform}, {0, 45, 90, wire.ByCustomer}, {0, 46, 47, wire.ByPlatform}} {
+		o := wire.Order{PlacedAt: placed, PromisedAt: placed + 30*minute, PaidAt: placed + c.paid*minute}
+		if c.atDoor != 0 {
+			o.Near, o.NearAt = wire.AtDropoff, placed+c.atDoor*minute
+		}
+		if got := o.CustomersCause(placed + c.cancelled*minute); got != c.want {
+			t.Errorf("%+v: the cause is %s", c, got)
+		}
+	}
+}

@@ -29,6 +29,14 @@ func previewOf(o wire.Order, cause wire.Cause) Preview {
 	return p
 }
 
+// Charge is what a customer pays who cancels an order as it stands, with the cause customer.
+func Charge(o wire.Order) int64 {
+	if o.Bill == nil {
+		return 0
+	}
+	return previewOf(o, wire.ByCustomer).Charge
+}
+
 // Orders finds an order that a caller may see.
 type Orders interface {
 	OrderFor(ctx context.Context, who auth.Identity, id string) (wire.Order, error)

@@ -162,13 +162,13 @@ func TestAQuoteKeepsItsFeesAndIsOnlyItsCustomers(t *testing.T) {
 		Subtotal: 36150, DeliveryFee: 4100, SurgeFee: 1500, Tax: 1808, Total: 43558,
 	}
 	s.Terms, s.Tariff = surge(func(_ *pricing.Leg, t *pricing.Terms) { t.SurgeFee = 9000 }), pricing.Tariff{}
-	if opened, _, _, err := s.Open(t.Context(), customer, q.ID); err != nil || !reflect.DeepEqual(opened, q) || !reflect.DeepEqual(q.Bill, want) {
+	if opened, _, err := s.Open(t.Context(), customer, q.ID); err != nil || !reflect.DeepEqual(opened, q) || !reflect.DeepEqual(q.Bill, want) {
 		t.Errorf("made %+v\nopened %+v, %v", q, opened, err)
 	}
 	must(t, s.checkOut(q.ID))
 
 	for _, stranger := range []auth.Identity{{Role: auth.Customer, ID: "other"}, {Role: auth.Restaurant, ID: customer.ID}} {
-		if _, err := s.Open(t.Context(), stranger, q.ID); codeOf(err) != "not_found" {
+		if _, _, err := s.Open(t.Context(), stranger, q.ID); codeOf(err) != "not_found" {
 			t.Errorf("%v got %v", stranger, err)
 		}
 	}

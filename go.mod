@@ -2,6 +2,9 @@ module tiffin
 
 go 1.26.0
 
+// Its standard library is in the binary: raise it, and run govulncheck, for each release.
+toolchain go1.26.12
+
 ignore ./web/node_modules
 
 require (

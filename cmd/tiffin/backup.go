@@ -48,7 +48,7 @@ func (c backupCmd) Run(ctx context.Context) error {
 }
 
 type restoreCmd struct {
-	File   string      `arg:"" help:"A file that tiffin backup made."`
+	File   string      `arg:"" type:"existingfile" help:"A file that tiffin backup made."`
 	Folder folderFlags `embed:""`
 }
 

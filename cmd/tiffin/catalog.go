@@ -15,12 +15,12 @@ import (
 )
 
 type priceFlags struct {
-	Currency    string        `env:"TIFFIN_CURRENCY" group:"Prices" default:"INR" help:"The ISO 4217 code of every price (default: ${default})."`
+	Currency    string        `env:"TIFFIN_CURRENCY" group:"Prices" default:"INR" help:"The ISO 4217 code of every price."`
 	DeliveryFee *int64        `env:"TIFFIN_DELIVERY_FEE" group:"Prices" placeholder:"N" help:"In minor units, for a ride of up to --delivery-km (default in INR: 2500)."`
-	DeliveryKM  float64       `env:"TIFFIN_DELIVERY_KM" group:"Prices" name:"delivery-km" default:"2" help:"Kilometres of road that --delivery-fee covers (default: ${default})."`
+	DeliveryKM  float64       `env:"TIFFIN_DELIVERY_KM" group:"Prices" name:"delivery-km" default:"2" help:"Kilometres of road that --delivery-fee covers."`
 	FeePerKM    *int64        `env:"TIFFIN_FEE_PER_KM" group:"Prices" name:"fee-per-km" placeholder:"N" help:"In minor units, for each further kilometre or part of one (default in INR: 800)."`
-	TaxPercent  float64       `env:"TIFFIN_TAX_PERCENT" group:"Prices" default:"5" help:"Added to the price of the food (default: ${default})."`
-	QuoteLife   time.Duration `env:"TIFFIN_QUOTE_LIFE" group:"Prices" default:"10m" help:"How long a quote holds (default: ${default})."`
+	TaxPercent  float64       `env:"TIFFIN_TAX_PERCENT" group:"Prices" default:"5" help:"Added to the price of the food."`
+	QuoteLife   time.Duration `env:"TIFFIN_QUOTE_LIFE" group:"Prices" default:"10m" help:"How long a quote holds."`
 }
 
 func (f *priceFlags) tariff() pricing.Tariff {

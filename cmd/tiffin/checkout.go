@@ -10,9 +10,9 @@ import (
 )
 
 type checkoutFlags struct {
-	PayWithin    time.Duration `env:"TIFFIN_PAY_WITHIN" group:"Payments" default:"10m" help:"An order that is not paid for in this time is cancelled (default: ${default})."`
-	AnswerWithin time.Duration `env:"TIFFIN_ANSWER_WITHIN" group:"Payments" default:"8m" help:"A paid order is cancelled if its restaurant does not answer in this time. The restaurant is reminded after a quarter of it, and agents are told after half (default: ${default})."`
-	PickupWithin time.Duration `env:"TIFFIN_PICKUP_WITHIN" group:"Payments" default:"1h" help:"A paid order is cancelled if it has no rider this long after its food was due (default: ${default})."`
+	PayWithin    time.Duration `env:"TIFFIN_PAY_WITHIN" group:"Payments" default:"10m" help:"An order that is not paid for in this time is cancelled."`
+	AnswerWithin time.Duration `env:"TIFFIN_ANSWER_WITHIN" group:"Payments" default:"8m" help:"A paid order is cancelled if its restaurant does not answer in this time. The restaurant is reminded after a quarter of it, and agents are told after half."`
+	PickupWithin time.Duration `env:"TIFFIN_PICKUP_WITHIN" group:"Payments" default:"1h" help:"A paid order is cancelled if it has no rider this long after its food was due."`
 }
 
 // addCheckout runs without a provider too, so that orders which were placed with one still end, and their refunds are kept.

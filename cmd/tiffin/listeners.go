@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"net"
+	"net/netip"
 	"slices"
 	"strings"
 
@@ -14,9 +15,14 @@ import (
 // listeners are the open ones, by the name of their flag.
 type listeners map[string]net.Listener
 
+// addresses are the listeners' flags, by name.
+func (c *serveCmd) addresses() map[string]string {
+	return map[string]string{"mqtt": c.MQTT, "mqtts": c.MQTTS, "http": c.HTTP, "https": c.HTTPS, "metrics": c.Metrics}
+}
+
 func listen(ctx context.Context, c *serveCmd) (listeners, error) {
 	open := listeners{}
-	for name, address := range map[string]string{"mqtt": c.MQTT, "mqtts": c.MQTTS, "http": c.HTTP, "https": c.HTTPS, "metrics": c.Metrics} {
+	for name, address := range c.addresses() {
 		if address == "" || strings.HasPrefix(name, "mqtt") && !c.Stores.has("gateway") {
 			continue
 		}
@@ -49,10 +55,26 @@ func (ls listeners) addresses() (attributes []any) {
 	return attributes
 }
 
+// api is the listener that links name, and its scheme.
+func (ls listeners) api() (scheme string, at netip.AddrPort) {
+	if scheme = "https"; ls[scheme] == nil {
+		scheme = "http"
+	}
+	at, _ = netip.ParseAddrPort(ls[scheme].Addr().String()) // it is a TCP listener's
+	return scheme, at
+}
+
+// everywhere says that the API is on every interface, so that its address names no host.
+func (ls listeners) everywhere() bool {
+	_, at := ls.api()
+	return at.Addr().IsUnspecified()
+}
+
 // url is where the API is served.
 func (ls listeners) url() string {
-	if ls["https"] != nil {
-		return "https://" + ls["https"].Addr().String()
+	scheme, at := ls.api()
+	if ls.everywhere() {
+		return fmt.Sprintf("%s://localhost:%d", scheme, at.Port())
 	}
-	return "http://" + ls["http"].Addr().String()
+	return scheme + "://" + at.String()
 }

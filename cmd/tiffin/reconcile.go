@@ -22,7 +22,7 @@ type reconcileCmd struct {
 	Postgres string        `env:"TIFFIN_POSTGRES" placeholder:"URL" help:"The server's database, if it is not the embedded one."`
 	From     string        `placeholder:"TIME" help:"The start of the period: a day in UTC (2027-01-31), or a time with its zone (2027-01-31T00:00:00+05:30). Default: 7 days before the end."`
 	To       string        `placeholder:"TIME" help:"The end, which is not part of it (default: now)."`
-	Grace    time.Duration `default:"15m" help:"A payment or a refund that is younger may still be on its way (default: ${default})."`
+	Grace    time.Duration `default:"15m" help:"A payment or a refund that is younger may still be on its way."`
 	JSON     bool          `name:"json" help:"Print the report as JSON."`
 	Payments paymentFlags  `embed:""`
 }

@@ -11,7 +11,7 @@ import (
 )
 
 type rescueFlags struct {
-	RescueFor      time.Duration `env:"TIFFIN_RESCUE_FOR" group:"Money" default:"5m" help:"How long food that was cancelled in a rider's bag is on offer nearby; 0s turns that off (default: ${default})."`
+	RescueFor      time.Duration `env:"TIFFIN_RESCUE_FOR" group:"Money" default:"5m" help:"How long food that was cancelled in a rider's bag is on offer nearby; 0s turns that off."`
 	RescueDiscount int64         `env:"TIFFIN_RESCUE_DISCOUNT" group:"Money" default:"50" placeholder:"PERCENT" help:"Taken off the price of that food (default: ${default})."`
 }
 

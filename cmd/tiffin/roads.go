@@ -11,7 +11,7 @@ import (
 )
 
 type roadFlags struct {
-	Vehicle roads.Vehicle `env:"TIFFIN_VEHICLE" group:"Map" default:"two-wheeler" enum:"two-wheeler,bicycle,car" help:"What riders ride: ${enum} (default: ${default})."`
+	Vehicle roads.Vehicle `env:"TIFFIN_VEHICLE" group:"Map" default:"two-wheeler" enum:"two-wheeler,bicycle,car" help:"What riders ride: ${enum}."`
 }
 
 func (n *node) addRoads(ctx context.Context, _ *broker.Config) (err error) {

@@ -17,16 +17,16 @@ import (
 )
 
 type rushCmd struct {
-	Seed uint64 `default:"1" help:"Chooses the town and its people (default: ${default})."`
+	Seed uint64 `default:"1" help:"Chooses the town and its people."`
 	Out  string `default:"rush.html" placeholder:"FILE" help:"The report, with levers on beside levers off; \"\" plays only the one asked for (default: ${default})."`
 
 	Calm        bool    `group:"Evening" help:"No rain."`
-	Hourly      float64 `group:"Evening" default:"60" help:"Would-be customers an hour at an ordinary dinner peak (default: ${default})."`
-	Riders      int     `group:"Evening" default:"36" help:"On shift (default: ${default})."`
-	Restaurants int     `group:"Evening" default:"30" help:"In the town (default: ${default})."`
-	Demand      float64 `group:"Evening" default:"3" help:"Times the ordinary, in the rain (default: ${default})."`
-	Away        float64 `group:"Evening" default:"0.2" help:"The share of riders who stop for the rain (default: ${default})."`
-	Slower      float64 `group:"Evening" default:"0.25" help:"The share of their speed that the others lose (default: ${default})."`
+	Hourly      float64 `group:"Evening" default:"60" help:"Would-be customers an hour at an ordinary dinner peak."`
+	Riders      int     `group:"Evening" default:"36" help:"On shift."`
+	Restaurants int     `group:"Evening" default:"30" help:"In the town."`
+	Demand      float64 `group:"Evening" default:"3" help:"Times the ordinary, in the rain."`
+	Away        float64 `group:"Evening" default:"0.2" help:"The share of riders who stop for the rain."`
+	Slower      float64 `group:"Evening" default:"0.25" help:"The share of their speed that the others lose."`
 
 	Surge    surgeFlags    `embed:""`
 	Dispatch dispatchFlags `embed:""`

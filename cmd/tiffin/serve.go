@@ -3,7 +3,9 @@ package main
 import (
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
+	"net"
 	"net/netip"
 	"net/url"
 	"os"
@@ -17,13 +19,13 @@ type serveCmd struct {
 	JWKSURL  string        `env:"TIFFIN_JWKS_URL" name:"jwks-url" placeholder:"URL" help:"Also accept RS256 and ES256 tokens that these keys verify."`
 
 	MQTT      string         `env:"TIFFIN_MQTT" group:"Listeners" default:"127.0.0.1:1883" placeholder:"ADDR" help:"MQTT; \"\" turns it off (default: ${default})."`
-	HTTP      string         `env:"TIFFIN_HTTP" group:"Listeners" default:"127.0.0.1:8080" placeholder:"ADDR" help:"The API, MQTT over WebSocket, health and metrics; \"\" turns it off (default: ${default})."`
+	HTTP      string         `env:"TIFFIN_HTTP" group:"Listeners" default:"127.0.0.1:8080" placeholder:"ADDR" help:"The API, the pages, MQTT over WebSocket, health and metrics; \"\" turns it off (default: ${default})."`
 	MQTTS     string         `env:"TIFFIN_MQTTS" group:"Listeners" name:"mqtts" placeholder:"ADDR" help:"MQTT over TLS."`
 	HTTPS     string         `env:"TIFFIN_HTTPS" group:"Listeners" name:"https" placeholder:"ADDR" help:"All that --http serves, over TLS."`
 	Metrics   string         `env:"TIFFIN_METRICS" group:"Listeners" placeholder:"ADDR" help:"/metrics alone, with no token. Keep it from the public."`
 	TLSCert   string         `env:"TIFFIN_TLS_CERT" group:"Listeners" placeholder:"FILE" help:"The certificate chain, in PEM. Replace the file to renew it."`
 	TLSKey    string         `env:"TIFFIN_TLS_KEY" group:"Listeners" placeholder:"FILE" help:"Its private key, in PEM."`
-	PublicURL string         `env:"TIFFIN_PUBLIC_URL" group:"Listeners" placeholder:"URL" help:"Where customers reach the server, for tracking links (default: the --https or --http address)."`
+	PublicURL string         `env:"TIFFIN_PUBLIC_URL" group:"Listeners" placeholder:"URL" help:"Where customers reach the server, for tracking, pay and setup links (default: the --https or --http address)."`
 	ProxyFrom []netip.Prefix `env:"TIFFIN_PROXY_FROM" group:"Listeners" placeholder:"CIDR" help:"Load balancers, whose connections begin with a PROXY header."`
 
 	OSM       extract.File  `env:"TIFFIN_OSM" group:"Map" name:"osm" placeholder:"FILE" help:"An .osm.pbf extract, for the base map and for roads."`
@@ -38,7 +40,7 @@ type serveCmd struct {
 	Checkout  checkoutFlags `embed:""`
 	Prices    priceFlags    `embed:""`
 	Surge     surgeFlags    `embed:""`
-	LateAfter time.Duration `env:"TIFFIN_LATE_AFTER" group:"Map" default:"30m" help:"Agents are shown an order as late this long after its food was due (default: ${default})."`
+	LateAfter time.Duration `env:"TIFFIN_LATE_AFTER" group:"Dispatch" default:"30m" help:"Agents are shown an order as late this long after its food was due."`
 
 	Stores    storeFlags    `embed:""`
 	DrainOver time.Duration `env:"TIFFIN_DRAIN_OVER" group:"Cluster" default:"20s" help:"The longest time over which connections are closed after SIGTERM."`
@@ -67,6 +69,11 @@ func (c *serveCmd) streets() extract.Source {
 func (c *serveCmd) Validate() error {
 	const largestPacket = 1<<28 - 1
 	secure := c.MQTTS != "" || c.HTTPS != ""
+	for name, address := range c.addresses() {
+		if _, _, err := net.SplitHostPort(address); address != "" && err != nil {
+			return fmt.Errorf("--%s takes HOST:PORT, or :PORT for every interface, not %q", name, address)
+		}
+	}
 	public, err := url.Parse(c.PublicURL)
 	switch {
 	case secure && (c.TLSCert == "" || c.TLSKey == ""):
@@ -101,6 +108,9 @@ func (c *serveCmd) Run(ctx context.Context) error {
 		return nil //nolint:nilerr // it was asked to stop, and has
 	} else if err != nil {
 		return err
+	}
+	if c.PublicURL == "" && n.listeners.everywhere() {
+		slog.Warn("tracking and pay links will open only on this machine; set --public-url", "links", n.links.Base)
 	}
 	slog.Info("ready", n.listeners.addresses()...)
 	<-ctx.Done()

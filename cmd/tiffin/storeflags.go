@@ -38,7 +38,7 @@ type storeFlags struct {
 
 	Archive      archiveFlags  `embed:""`
 	ArchiveEvery time.Duration `env:"TIFFIN_ARCHIVE_EVERY" group:"Archive" default:"1m" help:"How often the journal is archived."`
-	Retention    time.Duration `env:"TIFFIN_RETENTION" group:"Archive" placeholder:"TIME" help:"Delete fixes older than this, such as 2160h (default: never)."`
+	Retention    time.Duration `env:"TIFFIN_RETENTION" group:"Archive" placeholder:"TIME" help:"Delete fixes older than this, such as 90d, and at least 1d (default: never)."`
 }
 
 type archiveFlags struct {
@@ -70,6 +70,8 @@ func (f *storeFlags) check() error {
 		return errors.New("--kafka-partitions and --archive-every must be above 0")
 	case f.KafkaKeep < 0 || f.Retention < 0:
 		return errors.New("--kafka-keep and --retention can't be negative")
+	case f.Retention > 0 && f.Retention < day: // 6m, meant as months, would delete all history at once
+		return errors.New("--retention must be at least 1d; m is minutes, so six months is 180d")
 	}
 	return nil
 }

@@ -97,7 +97,7 @@ func (s *stores) lockFolder(dir string) error {
 	}
 	lock := flock.New(filepath.Join(dir, "lock"))
 	if locked, err := lock.TryLock(); !locked {
-		return cmp.Or(err, fmt.Errorf("another tiffin is using %s", dir))
+		return cmp.Or(err, fmt.Errorf("another tiffin is using %s; stop it, or name another folder", dir))
 	}
 	s.undo.add(lock.Close)
 	return nil

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"tiffin/internal/auth"
+	"tiffin/internal/backup"
 )
 
 // identityFlags are shared by the commands that sign or verify tokens.
@@ -24,8 +25,8 @@ func (f identityFlags) tokens() (auth.Tokens, error) {
 
 type tokenCmd struct {
 	Role     auth.Role     `required:"" enum:"rider,customer,restaurant,agent,service" help:"One of ${enum}."`
-	ID       string        `required:"" help:"Who the token names."`
-	TTL      time.Duration `default:"12h" help:"How long it is good for."`
+	ID       string        `required:"" placeholder:"ID" help:"Whom the token names."`
+	TTL      time.Duration `default:"12h" help:"How long it is good for, such as 90d."`
 	Identity identityFlags `embed:""`
 }
 
@@ -33,9 +34,13 @@ func (c tokenCmd) Run() error {
 	if c.TTL <= 0 {
 		return errors.New("--ttl must be above 0")
 	}
+	fresh := os.Getenv("TIFFIN_SECRET") == "" && !holds(c.Identity.Data, backup.Secret)
 	tokens, err := c.Identity.tokens()
 	if err != nil {
 		return err
+	}
+	if out, err := os.Stderr.Stat(); fresh && err == nil && out.Mode()&os.ModeCharDevice != 0 { // a script gets only the token
+		fmt.Fprintf(os.Stderr, "Made a new secret in %s. A server with another --data, or with TIFFIN_SECRET, will refuse this token.\n", c.Identity.Data)
 	}
 	token, err := tokens.Sign(auth.Identity{Role: c.Role, ID: c.ID, Expires: time.Now().Add(c.TTL)})
 	if err == nil {

@@ -14,7 +14,7 @@ import (
 )
 
 type webhookFlags struct {
-	WebhookURL    string   `env:"TIFFIN_WEBHOOK_URL" group:"Webhooks" placeholder:"URL" help:"Where to post order and offer events, signed with TIFFIN_WEBHOOK_SECRET. A cluster remembers that it has one until a node is given off."`
+	WebhookURL    string   `env:"TIFFIN_WEBHOOK_URL" group:"Webhooks" placeholder:"URL" help:"Where to post order and offer events, signed with TIFFIN_WEBHOOK_SECRET. A cluster remembers that it has one, until a node starts with --webhook-url off."`
 	WebhookEvents []string `env:"TIFFIN_WEBHOOK_EVENTS" group:"Webhooks" default:"*" placeholder:"TYPE" help:"The types to send, such as order.deliver,offer.* (default: all)."`
 	WebhookKeep   int      `env:"TIFFIN_WEBHOOK_KEEP" group:"Webhooks" default:"1000000" help:"The most events kept for a backend that is down. Past it, the oldest are dropped."`
 }

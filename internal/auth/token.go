@@ -69,6 +69,8 @@ func (t Tokens) Verify(ctx context.Context, token string) (Identity, error) {
 	}, jwt.WithValidMethods([]string{"HS256", "RS256", "ES256"}), jwt.WithoutClaimsValidation())
 	if err == nil {
 		err = t.validate(c)
+	} else if errors.Is(err, jwt.ErrSignatureInvalid) {
+		err = errors.New("the token was not signed with this server's secret")
 	}
 	if err != nil {
 		return Identity{}, err

@@ -1,11 +1,9 @@
 package journal
 
 import (
-	"cmp"
 	"context"
 	"database/sql"
 	"slices"
-	"strings"
 	"time"
 
 	"tiffin/internal/database"
@@ -92,22 +90,13 @@ func (j *SQLite) Trim(ctx context.Context, _ Shard, before int64) error {
 	return err
 }
 
-// trim saves riders' positions first, as their batches are what a start would find them in.
 func (j *SQLite) trim(ctx context.Context, before int64) error {
 	start, end, err := j.bounds(ctx)
 	if before = min(before, end); err != nil || start >= before {
 		return err
 	}
-	positions := j.index.positions()
-	slices.SortFunc(positions, func(a, b position) int { return strings.Compare(a.rider, b.rider) }) // so that few pages change at once
-	for some := range slices.Chunk(positions, 2*stride) {
-		var rows []any
-		for _, p := range some {
-			rows = append(rows, p.rider, p.fix.TS, appendEntry(nil, &wire.Entry{Fix: p.fix}))
-		}
-		if err := j.tidy(ctx, savePositions(len(some)), rows...); err != nil {
-			return err
-		}
+	if err := j.keepPositions(ctx, before); err != nil {
+		return err
 	}
 	for start < before {
 		start = min(start+stride, before)
@@ -119,11 +108,6 @@ func (j *SQLite) trim(ctx context.Context, before int64) error {
 	return nil
 }
 
-func savePositions(rows int) string {
-	return `INSERT INTO positions VALUES (?, ?, ?)` + strings.Repeat(`, (?, ?, ?)`, rows-1) + `
-		ON CONFLICT DO UPDATE SET ts = excluded.ts, entry = excluded.entry WHERE excluded.ts > ts OR excluded.ts = ts AND excluded.entry IS NULL`
-}
-
 // tidy runs one small transaction, and then leaves the file and the core to the fixes for a moment.
 func (j *SQLite) tidy(ctx context.Context, statement string, args ...any) error {
 	defer time.Sleep(10 * time.Millisecond)
@@ -131,56 +115,4 @@ func (j *SQLite) tidy(ctx context.Context, statement string, args ...any) error 
 		_, err := tx.ExecContext(ctx, statement, args...)
 		return err
 	})
-}
-
-// Forget makes sure that no later start restores a rider's position from a fix with a ts up to through.
-func (j *SQLite) Forget(ctx context.Context, rider string, through int64) error {
-	if err := j.tidy(ctx, savePositions(1), rider, through, nil); err != nil {
-		return err
-	}
-	_, end, err := j.bounds(ctx)
-	j.erasing.Store(end + 1)
-	return err
-}
-
-// Expire forgets the saved positions from before a time, here and in the live index.
-func (j *SQLite) Expire(ctx context.Context, before int64, index Restorer) error {
-	riders, err := database.All(ctx, j.db, database.Column[string], `SELECT rider FROM positions WHERE ts < $1 AND entry IS NOT NULL`, before)
-	for i := 0; i < len(riders) && err == nil; i++ {
-		if position, _ := index.Position(ctx, riders[i]); position != nil && position.TS < before {
-			err = index.Forget(ctx, riders[i], position.TS)
-		}
-		err = cmp.Or(err, j.Forget(ctx, riders[i], before-1))
-	}
-	return err
-}
-
-// A Restorer is a live index that has to be filled at a start.
-type Restorer interface {
-	Move(rider string, fix wire.Fix)
-	Position(ctx context.Context, rider string) (*wire.Fix, error)
-	Forget(ctx context.Context, rider string, through int64) error
-}
-
-// Restore moves each rider to their newest durable live fix.
-func (j *SQLite) Restore(ctx context.Context, to Restorer) error {
-	err := database.Each(ctx, j.db, func(row database.Row) error {
-		var (
-			rider string
-			ts    int64
-			entry []byte
-		)
-		if err := row.Scan(&rider, &ts, &entry); err != nil {
-			return err
-		}
-		for e := range run(entry).entries {
-			to.Move(rider, e.Fix)
-			return nil
-		}
-		return to.Forget(ctx, rider, ts)
-	}, `SELECT rider, ts, entry FROM positions`)
-	for _, p := range j.index.positions() {
-		to.Move(p.rider, p.fix)
-	}
-	return err
 }

@@ -16,9 +16,10 @@ const maxUnacknowledged = 4096
 // An ackQueue sends acknowledgements in the order their messages came, as MQTT requires, whatever the order in which
 // they fall due.
 type ackQueue struct {
-	owed []ack
-	paid uint64 // how many have left the queue
-	full atomic.Bool
+	owed  []ack
+	paid  uint64 // how many have left the queue
+	full  atomic.Bool
+	plain [4]byte // room to write one in
 }
 
 type ack struct {
@@ -65,13 +66,7 @@ func (s *session) pay(n uint64) (sent bool) {
 	q.owed[n-q.paid].due, sent = true, true
 	count := 0
 	for ; count < len(q.owed) && q.owed[count].due; count++ {
-		a := q.owed[count]
-		pk := packetOf(a.kind, a.id)
-		pk.ReasonCode, pk.Properties.ReasonString = a.code, a.reason.String()
-		if a.tally != "" {
-			pk.Properties.User = []packets.UserProperty{{Key: tallyKey, Val: a.tally}}
-		}
-		sent = sent && s.send(&pk)
+		sent = sent && s.acknowledge(q.owed[count])
 	}
 	if q.paid += uint64(count); count < len(q.owed) {
 		q.owed = q.owed[count:]
@@ -82,6 +77,20 @@ func (s *session) pay(n uint64) (sent bool) {
 		q.full.Store(false)
 	}
 	return sent
+}
+
+// acknowledge is called under mu.
+func (s *session) acknowledge(a ack) (sent bool) {
+	if a.code == 0 && a.reason == 0 && a.tally == "" { // as nearly all are, in every version, and mochi is slow to write it
+		s.acks.plain = [...]byte{a.kind << 4, 2, byte(a.id >> 8), byte(a.id)}
+		return s.conn.Write(s.acks.plain[:])
+	}
+	pk := packetOf(a.kind, a.id)
+	pk.ReasonCode, pk.Properties.ReasonString = a.code, a.reason.String()
+	if a.tally != "" {
+		pk.Properties.User = []packets.UserProperty{{Key: tallyKey, Val: a.tally}}
+	}
+	return s.send(&pk)
 }
 
 func (s *session) unacknowledged() int {

@@ -17,8 +17,8 @@ func (b *Broker) Estimated(estimates []wire.Estimate) {
 // showEstimate sends the latest estimate once the state that it was made for has been shown. A later state has its own.
 func (sub *subscription) showEstimate() {
 	v, started := sub.view.(*orderView)
-	if e := sub.estimate; started && !sub.cancelled && e.Version == v.order.Version && e.ETA != v.order.ETA {
-		v.order.ETA = e.ETA
+	if e := sub.estimate; started && !sub.cancelled && e.Version == v.version && e.ETA != v.eta {
+		v.eta = e.ETA
 		sub.publishJSON(struct {
 			Type string `json:"type"`
 			ETA  int64  `json:"eta"`
@@ -28,14 +28,12 @@ func (sub *subscription) showEstimate() {
 
 // arrive tells of an arrival once, whichever change brings the news of it, unless the order has moved on since.
 func (v *orderView) arrive(news wire.Order) {
-	o := v.order
-	o.Near, o.NearAt = news.Near, news.NearAt
-	if o.DropOutdated(); o.NearAt > v.nearAt {
-		v.nearAt = o.NearAt
+	if v.leg.EndedBy(news) && news.NearAt > v.nearAt {
+		v.nearAt = news.NearAt
 		v.sub.publishJSON(struct {
 			Type string   `json:"type"`
 			Near wire.End `json:"near"`
 			At   int64    `json:"at"`
-		}{"arrival", o.Near, o.NearAt})
+		}{"arrival", news.Near, news.NearAt})
 	}
 }

@@ -99,9 +99,6 @@ func (s *session) send(pk *packets.Packet) bool {
 	buf.Reset()
 	pk.ProtocolVersion = s.version
 	pk.Mods = packets.Mods{DisallowProblemInfo: s.terse && pk.PacketID != 0}
-	if s.version == 5 && pk.FixedHeader.Type == packets.Puback && pk.ReasonCode == 0 && pk.Properties.ReasonString == "" && pk.Properties.User == nil {
-		pk.ProtocolVersion = 4 // the same bytes, without mochi's slow walk through every property
-	}
 	switch {
 	case encode(pk, buf) != nil:
 		return false

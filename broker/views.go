@@ -12,22 +12,24 @@ import (
 // An orderView shows an order's states, and its rider's positions for as long as they have it.
 type orderView struct {
 	sub      *subscription
-	order    wire.Order // as last shown
-	nearAt   int64      // of the last arrival shown
-	follower *follower  // nil while nobody carries the order
-	shownTo  int64      // the ts of the last position shown, of any rider
+	version  int64 // of the order, as last shown
+	eta      int64
+	leg      wire.Leg
+	nearAt   int64     // of the last arrival shown
+	follower *follower // nil while nobody carries the order
+	shownTo  int64     // the ts of the last position shown, of any rider
 }
 
 func (v *orderView) show(orders ...wire.Order) bool {
 	o := orders[0]
-	if o.Version <= v.order.Version {
+	if o.Version <= v.version {
 		v.arrive(o)
 		return true
 	}
-	if v.order.Version == 0 {
+	if v.version == 0 {
 		v.nearAt = o.NearAt // the snapshot says so, and it is no news
 	}
-	v.order = o
+	v.version, v.eta, v.leg = o.Version, o.ETA, o.Leg()
 	// Positions stop before the state that ends them is sent, and start after the one that begins them.
 	if v.follower != nil && v.follower.rider != o.Carrier() {
 		v.stop()

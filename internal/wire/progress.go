@@ -22,9 +22,29 @@ func (o *Order) DropOutdated() {
 	if !o.State.Open() {
 		o.ETA = 0
 	}
-	if next, _ := o.Next(); o.Carrier() == "" || o.Near != next || o.NearAt < o.AssignedAt {
+	if !o.Leg().EndedBy(*o) {
 		o.Near, o.NearAt = "", 0
 	}
+}
+
+// A Leg is one rider's way to an order's next stop.
+type Leg struct {
+	to    End // "" if nobody carries the order
+	since int64
+}
+
+// Leg is the one that is under way.
+func (o Order) Leg() Leg {
+	if o.Carrier() == "" {
+		return Leg{}
+	}
+	next, _ := o.Next()
+	return Leg{next, o.AssignedAt}
+}
+
+// EndedBy reports whether news, a version of the order, has an arrival that belongs to this leg.
+func (l Leg) EndedBy(news Order) bool {
+	return l.to != "" && news.Near == l.to && news.NearAt >= l.since
 }
 
 // An Estimate is a new ETA for an order, made while it was at this version.

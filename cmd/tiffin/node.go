@@ -82,6 +82,7 @@ func (u undoList) run() (err error) {
 
 // startNode returns once the server is ready. From then on it runs until stop is called, whatever becomes of ctx.
 func startNode(ctx context.Context, c *serveCmd, tokens auth.Tokens) (*node, error) {
+	paceCollector()
 	n := &node{config: c, tokens: tokens}
 	n.stores.undo = &n.undo
 	err := n.stores.open(ctx, c.Identity.Data, &c.Stores)

@@ -4,7 +4,9 @@ import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
 import lock from "./package-lock.json" with { type: "json" };
 
-const pages = ["map", "track", "kitchen", "order"];
+/** These share one HTML file. The tracking page has its own, as it is opened from messages and names no product. */
+const titles: Record<string, string> = { map: "Live map", kitchen: "Kitchen", order: "Order" };
+const pages = [...Object.keys(titles), "track"];
 const root = fileURLToPath(new URL(".", import.meta.url));
 process.chdir(root);
 
@@ -28,12 +30,16 @@ const { metafile, outputFiles } = await build({
   write: false,
 });
 
-/** Names a page's chunks in its head, which saves the browser a round trip to learn of them. */
-function withPreloads(page: string): string {
+/** A page's head names its chunks, which saves the browser a round trip to learn of them. */
+function html(page: string): string {
   const links = (metafile.outputs[`dist/${page}.js`]?.imports ?? [])
     .filter(({ kind }) => kind === "import-statement")
     .map(({ path }) => `  <link rel="modulepreload" href="${path.replace("dist/", "assets/")}" />\n  `);
-  return readFileSync(`src/${page}/${page}.html`, "utf8").replace("</head>", `${links.join("")}</head>`);
+  const title = titles[page];
+  return readFileSync(title ? "src/shared/page.html" : `src/${page}/${page}.html`, "utf8")
+    .replace("{title}", title ?? "")
+    .replaceAll("{page}", page)
+    .replace("</head>", `${links.join("")}</head>`);
 }
 
 /** MapLibre and MQTT.js come with their dependencies inside them, so the lock file says more than the bundler can. */
@@ -49,7 +55,8 @@ function licences(): string {
     const text = texts.join("\n") || foot || `By ${author?.name ?? author ?? "its authors"}.`;
     return `${"=".repeat(80)}\n${name} ${version} (${license})\n\n${text.replaceAll("\r", "").trim()}\n`;
   });
-  return ["The pages are built with these libraries.\n", ...notices].join("\n");
+  const polyfills = `${"=".repeat(80)}\n${readFileSync("polyfills.txt", "utf8")}`;
+  return ["The pages are built with these libraries.\n", ...notices, polyfills].join("\n");
 }
 
 rmSync("dist", { recursive: true, force: true });
@@ -58,5 +65,5 @@ for (const { path, contents } of outputFiles) {
   // A page's style sheet already holds the styles of the chunks that it loads later.
   if (!/chunk-\w+\.css$/.test(path)) writeFileSync(path, contents);
 }
-for (const page of pages) writeFileSync(`dist/${page}.html`, withPreloads(page));
+for (const page of pages) writeFileSync(`dist/${page}.html`, html(page));
 writeFileSync("dist/licences.txt", licences());

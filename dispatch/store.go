@@ -41,12 +41,9 @@ func (d *Dispatcher) insertOffer(ctx context.Context, tx database.Tx, r record, 
 
 // closeOffer stores r's outcome, unless the offer has one. Of several who try at once, one wins.
 func (d *Dispatcher) closeOffer(ctx context.Context, tx database.Tx, r record) (won bool, err error) {
-	result, err := tx.ExecContext(ctx, `UPDATE offers SET outcome = $2, closed_at = $3, cause = $4 WHERE id = $1 AND outcome = 'open'`,
+	won, err = tx.Changed(ctx, `UPDATE offers SET outcome = $2, closed_at = $3, cause = $4 WHERE id = $1 AND outcome = 'open'`,
 		r.ID, r.outcome, r.closedAt, r.cause)
-	if err != nil {
-		return false, err
-	}
-	if n, err := result.RowsAffected(); err != nil || n == 0 {
+	if err != nil || !won {
 		return false, err
 	}
 	_, err = tx.ExecContext(ctx, `UPDATE offered SET is_open = FALSE WHERE offer_id = $1`, r.ID)
@@ -79,24 +76,9 @@ func putSnag(ctx context.Context, tx database.Tx, order, why string) (err error)
 
 // prune deletes the offers made before a time, a few at once, and the snags of orders that have ended.
 func prune(ctx context.Context, db *database.DB, before int64) error {
-	for _, statement := range []struct {
-		text string
-		args []any
-	}{
-		{`DELETE FROM offers WHERE id IN (SELECT id FROM offers WHERE made_at < $1 AND outcome <> 'open' ORDER BY made_at LIMIT 500)`, []any{before}},
-		{`DELETE FROM snags WHERE NOT EXISTS (SELECT 1 FROM orders WHERE id = snags.order_id AND is_open)`, nil},
-	} {
-		for deleted := int64(1); deleted > 0; {
-			if err := db.Write(ctx, func(tx database.Tx) error {
-				result, err := tx.ExecContext(ctx, statement.text, statement.args...)
-				if err == nil {
-					deleted, err = result.RowsAffected()
-				}
-				return err
-			}); err != nil {
-				return err
-			}
-		}
+	_, err := db.InParts(ctx, `DELETE FROM offers WHERE id IN (SELECT id FROM offers WHERE made_at < $2 AND outcome <> 'open' ORDER BY made_at LIMIT $1)`, before)
+	if err != nil {
+		return err
 	}
-	return nil
+	return db.Exec(ctx, `DELETE FROM snags WHERE NOT EXISTS (SELECT 1 FROM orders WHERE id = snags.order_id AND is_open)`)
 }

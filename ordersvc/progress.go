@@ -45,12 +45,9 @@ func (s *Service) SetArrival(ctx context.Context, tx database.Tx, o wire.Order) 
 	if err := tx.Lock(ctx, string(orderSubject(o.ID))); err != nil {
 		return err
 	}
-	result, err := tx.ExecContext(ctx, `UPDATE orders SET near = $3, near_at = $4
+	changed, err := tx.Changed(ctx, `UPDATE orders SET near = $3, near_at = $4
 		WHERE id = $1 AND version = $2 AND (near <> $3 OR near_at < assigned_at)`, o.ID, o.Version, o.Near, o.NearAt)
-	if err != nil {
-		return err
-	}
-	if n, err := result.RowsAffected(); n == 0 {
+	if err != nil || !changed {
 		return err
 	}
 	e := Event{ID: fmt.Sprint(o.Version), Type: "near_" + string(o.Near)}

@@ -25,11 +25,8 @@ type decision struct {
 
 // decide returns once every node acts on the decision.
 func (s *Service) decide(ctx context.Context, d decision) error {
-	err := s.DB.Write(ctx, func(tx database.Tx) error {
-		_, err := tx.ExecContext(ctx, `INSERT INTO surge_overrides (zone, ends_at, override) VALUES ($1, $2, $3)
+	err := s.DB.Exec(ctx, `INSERT INTO surge_overrides (zone, ends_at, override) VALUES ($1, $2, $3)
 			ON CONFLICT (zone) DO UPDATE SET ends_at = $2, override = $3`, d.Zone.String(), d.Override.Until, database.JSON{Of: d.Override})
-		return err
-	})
 	if err == nil {
 		_, _ = s.overridden.Ask(ctx, d) // a node that misses it reads it at its next refresh
 	}

@@ -76,6 +76,6 @@ func (q *Queue) ResendAll(ctx context.Context) (int64, error) {
 }
 
 func (q *Queue) resend(ctx context.Context, where string, args ...any) (int64, error) {
-	return q.inParts(ctx, `UPDATE webhooks SET due = $2, since = $2, tries = 0, error = ''
+	return q.DB.InParts(ctx, `UPDATE webhooks SET due = $2, since = $2, tries = 0, error = ''
 		WHERE id IN (SELECT id FROM webhooks WHERE tries > 0 AND `+where+` ORDER BY id LIMIT $1)`, append([]any{q.Now().UnixMilli()}, args...)...)
 }

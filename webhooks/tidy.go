@@ -12,10 +12,7 @@ import (
 	"tiffin/internal/periodic"
 )
 
-const (
-	keepFor  = 14 * 24 * time.Hour
-	perWrite = 500 // so that orders never wait long for SQLite's one writer
-)
+const keepFor = 14 * 24 * time.Hour
 
 var (
 	tries = promauto.NewHistogramVec(prometheus.HistogramOpts{
@@ -59,24 +56,8 @@ func (q *Queue) Tidy(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	n, err := q.inParts(ctx, `DELETE FROM webhooks WHERE id IN (SELECT id FROM webhooks WHERE id <= $2 ORDER BY id LIMIT $1)`, last)
+	n, err := q.DB.InParts(ctx, `DELETE FROM webhooks WHERE id IN (SELECT id FROM webhooks WHERE id <= $2 ORDER BY id LIMIT $1)`, last)
 	dropped.Add(float64(n))
 	slog.Error("webhooks that were never taken have been dropped", "count", n)
 	return err
-}
-
-// inParts repeats a statement, whose $1 is the most rows that it may change, until it has changed all that it can.
-func (q *Queue) inParts(ctx context.Context, statement string, args ...any) (changed int64, err error) {
-	for n := int64(perWrite); n == perWrite; changed += n {
-		if err := q.DB.Write(ctx, func(tx database.Tx) error {
-			result, err := tx.ExecContext(ctx, statement, append([]any{perWrite}, args...)...)
-			if err == nil {
-				n, err = result.RowsAffected()
-			}
-			return err
-		}); err != nil {
-			return changed, err
-		}
-	}
-	return changed, nil
 }

@@ -27,10 +27,7 @@ func Matches(pattern, kind string) bool {
 // Want sets the types that are queued. They are kept in the database, so that a node which was not told loses no event.
 func (q *Queue) Want(ctx context.Context, patterns ...string) error {
 	q.wanted.Store(&patterns)
-	return q.DB.Write(ctx, func(tx database.Tx) error {
-		_, err := tx.ExecContext(ctx, `UPDATE webhooks_wanted SET patterns = $1 WHERE patterns <> $1`, database.JSON{Of: patterns})
-		return err
-	})
+	return q.DB.Exec(ctx, `UPDATE webhooks_wanted SET patterns = $1 WHERE patterns <> $1`, database.JSON{Of: patterns})
 }
 
 // ReadWanted takes up what any node last gave to Want.

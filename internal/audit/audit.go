@@ -34,22 +34,15 @@ func Serve(a *api.API, db *database.DB) {
 
 func (t trail) record(ctx context.Context, act api.Act) (answered func(int), err error) {
 	id := rand.Text()
-	err = t.write(ctx, `INSERT INTO audit (id, at, agent, action, rider, order_id, request, status) VALUES ($1, $2, $3, $4, $5, $6, $7, 0)`,
+	err = t.db.Exec(ctx, `INSERT INTO audit (id, at, agent, action, rider, order_id, request, status) VALUES ($1, $2, $3, $4, $5, $6, $7, 0)`,
 		id, time.Now().UnixMicro(), act.Agent, act.Action, act.Rider, act.Order, database.JSON{Of: act.Request})
 	return func(status int) {
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second) // the agent may have hung up
 		defer cancel()
-		if err := t.write(ctx, `UPDATE audit SET status = $2 WHERE id = $1`, id, status); err != nil {
+		if err := t.db.Exec(ctx, `UPDATE audit SET status = $2 WHERE id = $1`, id, status); err != nil {
 			slog.Warn("the audit trail lacks a call's outcome", "action", act.Action, "error", err)
 		}
 	}, err
-}
-
-func (t trail) write(ctx context.Context, statement string, args ...any) error {
-	return t.db.Write(ctx, func(tx database.Tx) error {
-		_, err := tx.ExecContext(ctx, statement, args...)
-		return err
-	})
 }
 
 // An AuditEntry is one call by an agent.

@@ -57,11 +57,8 @@ func (r *Registry) create(ctx context.Context, rider, name string) (d Device, cr
 	credential = auth.DevicePrefix + rand.Text()
 	id, hash := digest(credential)
 	d = Device{ID: id, Rider: rider, Name: name, CreatedAt: time.Now().UnixMilli()}
-	return d, credential, r.db.Write(ctx, func(tx database.Tx) error {
-		_, err := tx.ExecContext(ctx, `INSERT INTO devices (id, hash, rider, name, created_at, revoked_at, revocation) VALUES ($1, $2, $3, $4, $5, 0, 0)`,
-			id, hash, rider, name, d.CreatedAt)
-		return err
-	})
+	return d, credential, r.db.Exec(ctx, `INSERT INTO devices (id, hash, rider, name, created_at, revoked_at, revocation) VALUES ($1, $2, $3, $4, $5, 0, 0)`,
+		id, hash, rider, name, d.CreatedAt)
 }
 
 // Verify returns whose fixes a credential may send. With auth.ErrRevoked it returns whose it could.

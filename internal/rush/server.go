@@ -101,8 +101,5 @@ func (s *server) webhook(ctx context.Context, header http.Header, body []byte) e
 
 // emptyOutbox stands in for the relay, which has nothing to do where no call dies and there is no Kafka.
 func (s *server) emptyOutbox(ctx context.Context) error {
-	return s.db.Write(ctx, func(tx database.Tx) error {
-		_, err := tx.ExecContext(ctx, `DELETE FROM outbox`)
-		return err
-	})
+	return s.db.Exec(ctx, `DELETE FROM outbox`)
 }

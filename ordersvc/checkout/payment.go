@@ -70,10 +70,7 @@ func (s *Service) Hear(ctx context.Context, e payments.Event) error {
 	case e.Payment != nil:
 		return s.receive(ctx, order, *e.Payment)
 	}
-	return s.DB.Write(ctx, func(tx database.Tx) error { // a provider waits only seconds for its answer
-		_, err := tx.ExecContext(ctx, `UPDATE checkouts SET check_at = $2 WHERE order_id = $1`, order, s.now())
-		return err
-	})
+	return s.DB.Exec(ctx, `UPDATE checkouts SET check_at = $2 WHERE order_id = $1`, order, s.now()) // a provider waits only seconds for its answer
 }
 
 // receive takes in money, once. It pays for its order if that is still waiting and it is exactly the bill. Any other

@@ -78,11 +78,8 @@ func (s *Service) placeNew(ctx context.Context, who auth.Identity, k key, quote 
 		return o, err == nil, err
 	}
 	// If it was the quote that was used, the key is now that order's too. If it was the key, this changes nothing.
-	err = s.DB.Write(ctx, func(tx database.Tx) error {
-		_, err := tx.ExecContext(ctx, `INSERT INTO checkout_keys (caller, id, digest, order_id) SELECT $1, $2, $3, order_id FROM checkouts WHERE quote = $4
+	err = s.DB.Exec(ctx, `INSERT INTO checkout_keys (caller, id, digest, order_id) SELECT $1, $2, $3, order_id FROM checkouts WHERE quote = $4
 			ON CONFLICT DO NOTHING`, k.caller, k.id, k.digest, q.Key)
-		return err
-	})
 	if err != nil {
 		return o, false, err
 	}

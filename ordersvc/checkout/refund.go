@@ -58,10 +58,7 @@ func (s *Service) makeRefunds(ctx context.Context, now int64) (int, error) {
 			made.Key, made.Payment = r.key(), r.payment
 			return s.hearRefund(ctx, made)
 		}
-		return errors.Join(err, s.DB.Write(ctx, func(tx database.Tx) error {
-			_, err := tx.ExecContext(ctx, `UPDATE refunds SET trouble = $2 WHERE id = $1`, r.id, trouble)
-			return err
-		}))
+		return errors.Join(err, s.DB.Exec(ctx, `UPDATE refunds SET trouble = $2 WHERE id = $1`, r.id, trouble))
 	})
 }
 

@@ -108,12 +108,12 @@ func (l *Ledger) post(ctx context.Context, tx database.Tx, p posting, entries []
 	if sum != 0 {
 		return p, fmt.Errorf("posting %s: it is out of balance by %d", p.id, sum)
 	}
-	result, err := tx.ExecContext(ctx, `INSERT INTO postings (`+postingColumns+`) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)
+	added, err := tx.Changed(ctx, `INSERT INTO postings (`+postingColumns+`) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)
 		ON CONFLICT (id) DO NOTHING`, p.id, string(p.kind), p.at, p.order, p.placedAt, p.payment, p.reference, p.currency, p.amount, p.commission, p.owed)
 	if err != nil {
 		return p, fmt.Errorf("posting %s: %w", p.id, err)
 	}
-	if added, _ := result.RowsAffected(); added == 0 { // both drivers always know
+	if !added {
 		first, err := getPosting(ctx, tx, p.id)
 		if err == nil && (first.amount != p.amount || first.currency != p.currency || first.order != p.order) {
 			err = fmt.Errorf("posting %s: %w", p.id, errPostedOtherwise)

@@ -29,10 +29,7 @@ var errDropped = errors.New("the sandbox did not answer, as it was told")
 
 // Misbehave replaces the faults: at once here, and at their next step on other nodes. They outlast a restart.
 func (s *Sandbox) Misbehave(ctx context.Context, f Faults) error {
-	err := s.DB.Write(ctx, func(tx database.Tx) error {
-		_, err := tx.ExecContext(ctx, `UPDATE sandbox_faults SET faults = $1`, database.JSON{Of: f})
-		return err
-	})
+	err := s.DB.Exec(ctx, `UPDATE sandbox_faults SET faults = $1`, database.JSON{Of: f})
 	if err != nil {
 		return err
 	}

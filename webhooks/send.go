@@ -49,16 +49,6 @@ func (q *Queue) sender(to *Endpoint, rest time.Duration) *sender {
 	return &sender{Queue: q, to: to, rest: rest, busy: map[string]bool{}, done: make(chan message, parallel), logs: rate.Sometimes{Interval: time.Minute}}
 }
 
-// Step tries each event that is due.
-func (q *Queue) Step(ctx context.Context, to *Endpoint) error {
-	for s := q.sender(to, 0); ; {
-		err := s.turn(ctx)
-		if s.posting.Wait(); err != nil || len(s.busy) == 0 {
-			return err
-		}
-	}
-}
-
 // Run sends events until ctx ends. If two nodes do so at once, events are only sent twice.
 func (q *Queue) Run(ctx context.Context, to *Endpoint) {
 	s := q.sender(to, failureRest)

@@ -23,9 +23,8 @@ var Migrations embed.FS
 
 // A Queue holds the events that have not been taken yet. Call Want or ReadWanted first.
 type Queue struct {
-	DB   *database.DB
-	Keep int // the most events that it holds
-	Now  func() time.Time
+	DB  *database.DB
+	Now func() time.Time
 
 	wanted atomic.Pointer[[]string]
 }

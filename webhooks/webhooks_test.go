@@ -56,7 +56,7 @@ type rig struct {
 
 func newRig(t testing.TB, db *database.DB) *rig {
 	r := &rig{t: t, now: time.Now(), answer: func(http.ResponseWriter, string) {}}
-	r.Queue = &webhooks.Queue{DB: db, Keep: 1e6, Now: func() time.Time { return r.now }}
+	r.Queue = &webhooks.Queue{DB: db, Now: func() time.Time { return r.now }}
 	ok(0, r.Want(t.Context(), "*"))
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
 		body := string(ok(io.ReadAll(req.Body)))
@@ -251,15 +251,14 @@ func TestOneSlowAnswerHoldsUpNoOtherEventAndIsNotLostByStopping(t *testing.T) {
 	})
 }
 
-func TestTheQueueDropsItsOldestWhenTheyAreTooManyOrTooOld(t *testing.T) {
+func TestTheQueueKeepsEveryEventFor14Days(t *testing.T) {
 	each(t, func(t *testing.T, r *rig) {
-		r.Keep, r.answer = 3, status(http.StatusGone)
+		r.answer = status(http.StatusGone)
 		r.change("accept", numbered(600)...)
-		ok(0, r.Tidy(t.Context()))
 		r.after(13 * 24 * time.Hour)
 		ok(0, r.Tidy(t.Context()))
-		if f := r.failures(); len(f) != 3 || f[0].Subject != "o597" || !slices.Equal(ok(r.Failures(t.Context(), f[0].ID, 1)), f[1:2]) {
-			t.Fatalf("kept %+v", f)
+		if f := ok(r.Failures(t.Context(), "", 1000)); len(f) != 600 || !slices.Equal(ok(r.Failures(t.Context(), f[0].ID, 1)), f[1:2]) {
+			t.Fatalf("kept %d", len(f))
 		}
 		r.change("accept", "young")
 		r.after(2 * 24 * time.Hour)

@@ -16,7 +16,6 @@ import (
 type webhookFlags struct {
 	WebhookURL    string   `env:"TIFFIN_WEBHOOK_URL" group:"Webhooks" placeholder:"URL" help:"Where to post order and offer events, signed with TIFFIN_WEBHOOK_SECRET. A cluster remembers that it has one, until a node starts with --webhook-url off."`
 	WebhookEvents []string `env:"TIFFIN_WEBHOOK_EVENTS" group:"Webhooks" default:"*" placeholder:"TYPE" help:"The types to send, such as order.deliver,offer.* (default: all)."`
-	WebhookKeep   int      `env:"TIFFIN_WEBHOOK_KEEP" group:"Webhooks" default:"1000000" help:"The most events kept for a backend that is down. Past it, the oldest are dropped."`
 }
 
 func (f webhookFlags) check() error {
@@ -25,8 +24,8 @@ func (f webhookFlags) check() error {
 			return fmt.Errorf("--webhook-events: %q matches none of %s", pattern, strings.Join(webhooks.Types, ", "))
 		}
 	}
-	if f.WebhookKeep < 1 || len(f.WebhookEvents) == 0 {
-		return errors.New("--webhook-keep must be above 0, and --webhook-events must name a type")
+	if len(f.WebhookEvents) == 0 {
+		return errors.New("--webhook-events must name a type")
 	}
 	return nil
 }
@@ -34,7 +33,7 @@ func (f webhookFlags) check() error {
 // addWebhooks comes after addCheckout and addDispatch.
 func (n *node) addWebhooks(ctx context.Context, _ *broker.Config) error {
 	s, f := &n.stores, n.config.Webhooks
-	queue := &webhooks.Queue{DB: s.db, Keep: f.WebhookKeep, Now: s.orders.Now}
+	queue := &webhooks.Queue{DB: s.db, Now: s.orders.Now}
 	queue.Serve(n.routes)
 	s.orders.Posted, n.dispatch.Posted, n.checkout.Refunded = queue.Changed, queue.Offered, queue.Refunded
 	if err := s.db.Migrate(ctx, "webhooks", webhooks.Migrations); err != nil {

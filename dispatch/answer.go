@@ -19,8 +19,12 @@ type Answered struct {
 // errNoOffer is also the answer about somebody else's offer.
 var errNoOffer = api.Fail(http.StatusNotFound, "you have no offer with this id")
 
-// answer accepts or declines an offer, in one transaction with the orders and the rider. A repeat changes nothing.
-func (d *Dispatcher) answer(ctx context.Context, who auth.Identity, id string, wanted Outcome) (Answered, error) {
+// Answer accepts or declines an offer, in one transaction with the orders and the rider. A repeat changes nothing.
+func (d *Dispatcher) Answer(ctx context.Context, who auth.Identity, id string, accept bool) (Answered, error) {
+	wanted := declined
+	if accept {
+		wanted = accepted
+	}
 	r, err := getOffer(ctx, d.DB, id)
 	if err != nil {
 		return Answered{}, err
@@ -52,14 +56,6 @@ func (d *Dispatcher) answer(ctx context.Context, who auth.Identity, id string, w
 		return Answered{}, api.Conflict(string(r.outcome), r.fate())
 	}
 	return Answered{r.Offer, r.outcome}, nil
-}
-
-// Answer accepts or declines an offer.
-func (d *Dispatcher) Answer(ctx context.Context, who auth.Identity, id string, accept bool) (Answered, error) {
-	if accept {
-		return d.answer(ctx, who, id, accepted)
-	}
-	return d.answer(ctx, who, id, declined)
 }
 
 func getOffer(ctx context.Context, q database.Querier, id string) (record, error) {

@@ -10,11 +10,11 @@ import (
 	"math/rand/v2"
 	"slices"
 	"strings"
-	"syscall"
 	"testing"
 	"time"
 
 	"tiffin/dispatch/planner"
+	"tiffin/internal/cpu"
 	"tiffin/internal/database"
 	"tiffin/internal/database/databasetest"
 	"tiffin/internal/lease"
@@ -57,7 +57,7 @@ func BenchmarkRound(b *testing.B) {
 }
 
 func (r *rig) measure(ctx context.Context, b *testing.B, l lease.Lease) {
-	var cpu time.Duration
+	var used time.Duration
 	var offers int64
 	for b.Loop() {
 		b.StopTimer()
@@ -65,9 +65,9 @@ func (r *rig) measure(ctx context.Context, b *testing.B, l lease.Lease) {
 		r.sendFixes()
 		must(b, r.Index.Flush(ctx))
 		b.StartTimer()
-		before := cpuTime()
+		before := cpu.Used()
 		must(b, r.Step(ctx, l))
-		cpu += cpuTime() - before
+		used += cpu.Used() - before
 		b.StopTimer()
 		must(b, r.DB.Write(ctx, func(tx database.Tx) error {
 			result, err := tx.ExecContext(ctx, `DELETE FROM offers`)
@@ -78,14 +78,8 @@ func (r *rig) measure(ctx context.Context, b *testing.B, l lease.Lease) {
 		}))
 		b.StartTimer()
 	}
-	b.ReportMetric(cpu.Seconds()*1000/float64(b.N), "cpu-ms/op")
+	b.ReportMetric(used.Seconds()*1000/float64(b.N), "cpu-ms/op")
 	b.ReportMetric(float64(offers), "offers/op")
-}
-
-func cpuTime() time.Duration {
-	var usage syscall.Rusage
-	_ = syscall.Getrusage(syscall.RUSAGE_SELF, &usage)
-	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 }
 
 // populate writes rows itself, since a transaction for each would take many minutes.

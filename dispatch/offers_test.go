@@ -122,7 +122,7 @@ func TestAnOfferToAddToABagEndsWithThatBag(t *testing.T) {
 				for _, event := range events {
 					r.move("held", event)
 				}
-				_, err := r.answer(t.Context(), backend, more.ID, accepted)
+				_, err := r.Answer(t.Context(), backend, more.ID, true)
 				if problem, ok := errors.AsType[*api.Problem](err); !ok || problem.Code != "withdrawn" {
 					t.Errorf("accepting gave %v", err)
 				}

@@ -164,7 +164,7 @@ const soon = 4 * time.Second
 
 func (r *rig) reply(o Offer, outcome Outcome) {
 	r.t.Helper()
-	_, err := r.answer(r.t.Context(), backend, o.ID, outcome)
+	_, err := r.Answer(r.t.Context(), backend, o.ID, outcome == accepted)
 	must(r.t, err)
 }
 

@@ -17,12 +17,12 @@ func (d *Dispatcher) Serve(a *api.API) {
 	api.Route(a, huma.Operation{
 		OperationID: "get-offers", Method: http.MethodGet, Path: "/v1/riders/{id}/offers", Summary: "A rider's open offers",
 	}, []auth.Role{auth.Rider, auth.Agent, auth.Service}, d.getOffers)
-	for verb, outcome := range map[string]Outcome{"accept": accepted, "decline": declined} {
+	for _, verb := range []string{"accept", "decline"} {
 		api.Route(a, huma.Operation{
 			OperationID: verb + "-offer", Method: http.MethodPost, Path: "/v1/offers/{id}/" + verb, Summary: "Answer an offer: " + verb,
 			Description: "A repeat gets the same answer. The code of a 409 is the offer's outcome: expired, withdrawn, accepted or declined.",
 		}, []auth.Role{auth.Rider, auth.Service}, func(ctx context.Context, who auth.Identity, in *api.Path) (*api.Answer[Answered], error) {
-			answered, err := d.answer(ctx, who, string(in.ID), outcome)
+			answered, err := d.Answer(ctx, who, string(in.ID), verb == "accept")
 			return &api.Answer[Answered]{Body: answered}, err
 		})
 	}

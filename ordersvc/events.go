@@ -56,7 +56,7 @@ func (s *Service) Apply(ctx context.Context, who auth.Identity, id string, e Eve
 }
 
 func (s *Service) applyNew(ctx context.Context, tx database.Tx, who auth.Identity, id string, e Event) (a answer, err error) {
-	o, err := getOrder(ctx, tx, id)
+	o, err := Read(ctx, tx, id)
 	m, now := moves[e.Type], s.Now().UnixMilli()
 	switch {
 	case err != nil:

@@ -41,7 +41,7 @@ func (s *Service) Import(ctx context.Context, who auth.Identity, id string, in I
 		return o, false, err
 	}
 	err = s.write(ctx, orderSubject(id), func(tx database.Tx) (err error) {
-		if o, err = getOrder(ctx, tx, id); err != nil {
+		if o, err = Read(ctx, tx, id); err != nil {
 			return err
 		}
 		if o.Version > 0 {

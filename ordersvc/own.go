@@ -26,11 +26,6 @@ func (s *Service) Transact(ctx context.Context, orders []string, change func(dat
 	return s.writeAll(ctx, subjects, change)
 }
 
-// Read returns an order; its version is 0 if there is none.
-func Read(ctx context.Context, q database.Querier, id string) (wire.Order, error) {
-	return getOrder(ctx, q, id)
-}
-
 // Place creates an order that waits for its payment, from one with a new id, its parties, places and bill. A promise that
 // it already has is kept. admit runs first in the transaction, and its error leaves nothing behind.
 func (s *Service) Place(ctx context.Context, who auth.Identity, o wire.Order, admit func(database.Tx, wire.Order) error) (wire.Order, error) {

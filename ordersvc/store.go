@@ -29,8 +29,8 @@ func scanOrder(row database.Row) (o wire.Order, err error) {
 	return o, err
 }
 
-// getOrder returns version 0 for an order that does not exist.
-func getOrder(ctx context.Context, q database.Querier, id string) (wire.Order, error) {
+// Read returns an order; its version is 0 if there is none.
+func Read(ctx context.Context, q database.Querier, id string) (wire.Order, error) {
 	o, err := scanOrder(q.QueryRowContext(ctx, `SELECT `+orderColumns+` FROM orders WHERE id = $1`, id))
 	if errors.Is(err, sql.ErrNoRows) {
 		return wire.Order{}, nil
@@ -99,7 +99,7 @@ func touchRider(ctx context.Context, tx database.Tx, id string) error {
 
 // Order returns an order; its version is 0 if there is none.
 func (s *Service) Order(ctx context.Context, id string) (wire.Order, error) {
-	return getOrder(ctx, s.db, id)
+	return Read(ctx, s.db, id)
 }
 
 // CarriedBy returns a rider's open orders.

@@ -100,7 +100,7 @@ func (s *Service) saveTrip(ctx context.Context, tx database.Tx, trip Trip, order
 // Release takes an order from its rider, unless the order has changed since it was read.
 func (s *Service) Release(ctx context.Context, read wire.Order) (released bool, err error) {
 	err = s.write(ctx, orderSubject(read.ID), func(tx database.Tx) error {
-		o, err := getOrder(ctx, tx, read.ID)
+		o, err := Read(ctx, tx, read.ID)
 		if err != nil {
 			return err
 		}

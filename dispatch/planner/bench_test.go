@@ -5,18 +5,11 @@ package planner_test
 import (
 	"fmt"
 	"math/rand/v2"
-	"syscall"
 	"testing"
-	"time"
 
 	"tiffin/dispatch/planner"
+	"tiffin/internal/cpu"
 )
-
-func processorTime() time.Duration {
-	var usage syscall.Rusage
-	_ = syscall.Getrusage(syscall.RUSAGE_SELF, &usage)
-	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
-}
 
 func BenchmarkRound(b *testing.B) {
 	usual := city{orders: 2000, riders: 10_000, restaurants: 1500, side: 25_000, busy: 0.3}
@@ -32,12 +25,12 @@ func BenchmarkRound(b *testing.B) {
 			b.Run(fmt.Sprintf("%s/orders=%d/riders=%d", c.name, city.orders, city.riders), func(b *testing.B) {
 				s := city.snapshot(rand.New(rand.NewPCG(1, 0)))
 				var m meter
-				before := processorTime()
+				before := cpu.Used()
 				for b.Loop() {
 					m = meter{}
 					planner.Plan(s, &m, planner.Defaults())
 				}
-				b.ReportMetric((processorTime()-before).Seconds()*1000/float64(b.N), "cpu-ms/op")
+				b.ReportMetric((cpu.Used()-before).Seconds()*1000/float64(b.N), "cpu-ms/op")
 				b.ReportMetric(float64(m.places), "places")
 				b.ReportMetric(float64(m.pairs), "pairs")
 			})

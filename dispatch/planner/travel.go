@@ -19,17 +19,3 @@ type Travel interface {
 	// Table returns the time from from[i] to to[j] at index i*len(to)+j. It need not be the same both ways.
 	Table(from, to []Point) []time.Duration
 }
-
-// StraightLine is Travel as the crow flies, at a speed in metres a second.
-type StraightLine float64
-
-// Table implements Travel.
-func (speed StraightLine) Table(from, to []Point) []time.Duration {
-	table := make([]time.Duration, 0, len(from)*len(to))
-	for _, a := range from {
-		for _, b := range to {
-			table = append(table, time.Duration(a.Distance(b)/float64(speed)*float64(time.Second)))
-		}
-	}
-	return table
-}

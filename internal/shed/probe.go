@@ -10,6 +10,8 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
+
+	"tiffin/internal/cpu"
 )
 
 const (
@@ -65,7 +67,7 @@ type probe struct {
 
 func newProbe() (*probe, error) {
 	out, in, err := os.Pipe()
-	return &probe{out: out, in: in, queue: []metrics.Sample{{Name: "/sched/goroutines/runnable:goroutines"}}, at: time.Now(), cpu: cpuTime()}, err
+	return &probe{out: out, in: in, queue: []metrics.Sample{{Name: "/sched/goroutines/runnable:goroutines"}}, at: time.Now(), cpu: cpu.Used()}, err
 }
 
 func (p *probe) read() reading {
@@ -73,10 +75,10 @@ func (p *probe) read() reading {
 	time.AfterFunc(probeEvery, func() { _, _ = p.in.Write([]byte{0}) })
 	_, _ = p.out.Read(make([]byte, 1)) // nobody else has the pipe, so neither can fail
 	metrics.Read(p.queue)
-	now, cpu, cores := time.Now(), cpuTime(), float64(runtime.GOMAXPROCS(0))
+	now, used, cores := time.Now(), cpu.Used(), float64(runtime.GOMAXPROCS(0))
 	over := now.Sub(p.at)
-	p.busy += (float64(cpu-p.cpu)/float64(over)/cores - p.busy) * min(1, float64(over)/float64(busyOver))
-	p.at, p.cpu = now, cpu
+	p.busy += (float64(used-p.cpu)/float64(over)/cores - p.busy) * min(1, float64(over)/float64(busyOver))
+	p.at, p.cpu = now, used
 	return reading{over: over, lag: now.Sub(due), busy: p.busy, runnable: float64(p.queue[0].Value.Uint64()) / cores}
 }
 

@@ -4,11 +4,11 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
-	"syscall"
 	"testing"
 	"time"
 
 	"tiffin/internal/auth"
+	"tiffin/internal/cpu"
 	"tiffin/internal/database"
 	"tiffin/internal/live"
 	"tiffin/ordersvc"
@@ -58,11 +58,7 @@ func TestAListHoldsItsOldestAndCountsThemAll(t *testing.T) {
 	}
 }
 
-func cpuMillis() float64 {
-	var used syscall.Rusage
-	_ = syscall.Getrusage(syscall.RUSAGE_SELF, &used)
-	return float64(used.Utime.Nano()+used.Stime.Nano()) / 1e6
-}
+func cpuMillis() float64 { return cpu.Used().Seconds() * 1000 }
 
 func BenchmarkDesk(b *testing.B) {
 	for _, orders := range []int{9000, 100_000} {

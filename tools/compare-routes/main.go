@@ -18,6 +18,7 @@ import (
 
 	"github.com/alecthomas/kong"
 
+	"tiffin/internal/cpu"
 	"tiffin/internal/extract"
 	"tiffin/internal/roads"
 	"tiffin/internal/wire"
@@ -61,12 +62,12 @@ type runCmd struct {
 }
 
 func (c runCmd) Run() error {
-	start := cpuTime()
+	start := cpu.Used()
 	router, err := roads.Open(context.Background(), c.Extract, roads.Car, c.Cache)
 	if err != nil {
 		return err
 	}
-	fmt.Printf("load %.2f s, ", (cpuTime() - start).Seconds())
+	fmt.Printf("load %.2f s, ", (cpu.Used() - start).Seconds())
 	if c.Pairs != "" {
 		if err := c.measure(router); err != nil {
 			return err
@@ -113,11 +114,11 @@ func (c runCmd) measure(router *roads.Router) error {
 }
 
 func timesASecond(during time.Duration, work func()) float64 {
-	start, times := cpuTime(), 0.0
-	for ; cpuTime()-start < during; times++ {
+	start, times := cpu.Used(), 0.0
+	for ; cpu.Used()-start < during; times++ {
 		work()
 	}
-	return times / (cpuTime() - start).Seconds()
+	return times / (cpu.Used() - start).Seconds()
 }
 
 type agreeCmd struct {

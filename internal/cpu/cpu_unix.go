@@ -1,14 +1,15 @@
-//go:build linux
+//go:build unix
 
-package main
+// Package cpu says how much processor time the process has used.
+package cpu
 
 import (
 	"syscall"
 	"time"
 )
 
-// cpuTime is what the whole process has used, garbage collection included.
-func cpuTime() time.Duration {
+// Used counts all threads, and so garbage collection too.
+func Used() time.Duration {
 	var usage syscall.Rusage
 	_ = syscall.Getrusage(syscall.RUSAGE_SELF, &usage) // it fails only on wrong arguments
 	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())

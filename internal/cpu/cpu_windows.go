@@ -1,4 +1,5 @@
-package shed
+// Package cpu says how much processor time the process has used.
+package cpu
 
 import (
 	"time"
@@ -6,8 +7,8 @@ import (
 	"golang.org/x/sys/windows"
 )
 
-// cpuTime is how much the process has used.
-func cpuTime() time.Duration {
+// Used counts all threads, and so garbage collection too.
+func Used() time.Duration {
 	var created, exited, kernel, user windows.Filetime
 	_ = windows.GetProcessTimes(windows.CurrentProcess(), &created, &exited, &kernel, &user) // it fails only on another's handle
 	ticks := (int64(kernel.HighDateTime)+int64(user.HighDateTime))<<32 + int64(kernel.LowDateTime) + int64(user.LowDateTime)

@@ -39,7 +39,8 @@ func (n *node) addPages(ctx context.Context, _ *broker.Config) error {
 		return err
 	}
 	ground := basemap.Ground{Style: n.config.Map.Style}
-	if streets := n.config.streets(); streets != nil && ground.Style == "" {
+	// The pages that draw a map need /mqtt beside them.
+	if streets := n.config.streets(); streets != nil && ground.Style == "" && n.config.Stores.has("gateway") {
 		start := time.Now()
 		m, err := basemap.Load(ctx, streets)
 		if err != nil {

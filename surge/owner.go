@@ -13,8 +13,8 @@ import (
 	"tiffin/internal/periodic"
 )
 
-// Every is the time between two pictures, and Refresh is worth calling a few times as often.
-func (s Settings) Every() time.Duration { return min(s.Smoothing/18, 30*time.Second) }
+// every is the time between two pictures.
+func (s Settings) every() time.Duration { return min(s.Smoothing/18, 30*time.Second) }
 
 // Run takes pictures until ctx ends. A census reads every rider, so a large fleet's gets a fiftieth of the time.
 func (s *Service) Run(ctx context.Context, l lease.Lease) {
@@ -22,7 +22,7 @@ func (s *Service) Run(ctx context.Context, l lease.Lease) {
 		trouble periodic.Trouble
 		next    time.Time
 	)
-	periodic.Run(ctx, s.Every(), func() {
+	periodic.Run(ctx, s.every(), func() {
 		if start := s.Now(); !start.Before(next) {
 			trouble.Report(ctx, "cannot measure stress; zones will turn calm", s.Step(ctx, l))
 			next = start.Add(min(50*s.Now().Sub(start), staleAfter/3))

@@ -90,8 +90,11 @@ func (s *Service) getZones(_ context.Context, _ auth.Identity, in *placeQuery) (
 }
 
 // Zones reports on the zones.
-func (s *Service) Zones() Zones {
-	v, now := s.view.Load(), s.Now().UnixMilli()
+func (s *Service) Zones() Zones { return s.reports(s.listed(s.Now())...) }
+
+// listed are the zones that have something to show.
+func (s *Service) listed(at time.Time) []Zone {
+	v, now := s.view.Load(), at.UnixMilli()
 	var zones []Zone
 	if !v.stale(now) {
 		zones = slices.Collect(maps.Keys(v.Zones))
@@ -102,7 +105,7 @@ func (s *Service) Zones() Zones {
 		}
 	}
 	slices.SortFunc(zones, Zone.compare)
-	return s.reports(slices.Compact(zones)...)
+	return slices.Compact(zones)
 }
 
 func (s *Service) reports(zones ...Zone) Zones {

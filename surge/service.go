@@ -17,6 +17,7 @@ import (
 	"tiffin/internal/database"
 	"tiffin/internal/live"
 	"tiffin/internal/peers"
+	"tiffin/internal/periodic"
 	"tiffin/internal/roads"
 	"tiffin/internal/wire"
 	"tiffin/ordersvc/pricing"
@@ -40,7 +41,7 @@ type Config struct {
 	Quotes     *pricing.Quotes
 }
 
-// Service must be told of every change, through Changed, and Refresh must be called every few seconds.
+// Service must be told of every change, through Changed, and must Follow.
 type Service struct {
 	Config
 	view       atomic.Pointer[view]
@@ -66,6 +67,15 @@ func New(config Config) *Service {
 	s.overridden = peers.Handle(config.Peers, "overrides", s.setOverride)
 	s.Quotes.Terms, s.Quotes.Admit, s.ETAs.Wait, s.Dispatcher.Scarce = s.termsOf, s.admit, s.wait, s.scarce
 	return s
+}
+
+// Follow refreshes the service, and its metrics, until ctx ends.
+func (s *Service) Follow(ctx context.Context) {
+	var trouble periodic.Trouble
+	periodic.Run(ctx, s.every()/4, func() {
+		trouble.Report(ctx, "cannot read the zones' stress", s.Refresh(ctx))
+		s.measure()
+	})
 }
 
 // Refresh reads the picture, the overrides, and what has been learned about times.
@@ -100,14 +110,23 @@ type conditions struct {
 	override *Override
 }
 
-func (s *Service) conditions(z Zone, now time.Time) (c conditions) {
+func (s *Service) conditions(z Zone, now time.Time) conditions {
 	v := s.view.Load()
+	c := s.inForce(v, z, now)
 	if !v.stale(now.UnixMilli()) {
 		known, ok := v.supplies.Load(z)
 		if !ok {
 			known, _ = v.supplies.LoadOrStore(z, v.supply(z, s.Settings))
 		}
-		c.reading, c.supply = v.Zones[z], known.(supply)
+		c.supply = known.(supply)
+	}
+	return c
+}
+
+// inForce leaves out the supply, which costs a search.
+func (s *Service) inForce(v *view, z Zone, now time.Time) (c conditions) {
+	if !v.stale(now.UnixMilli()) {
+		c.reading = v.Zones[z]
 	}
 	c.levers = s.levers(c.Level, c.reading)
 	if o, ok := v.overrides[z]; ok && now.UnixMilli() < o.Until {

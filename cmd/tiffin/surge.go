@@ -10,7 +10,6 @@ import (
 
 	"tiffin/broker"
 	"tiffin/internal/lease"
-	"tiffin/internal/periodic"
 	"tiffin/ordersvc/catalog"
 	"tiffin/surge"
 )
@@ -60,10 +59,7 @@ func (n *node) addSurge(ctx context.Context, _ *broker.Config) error {
 		DB: s.db, Index: s.index, Peers: s.bus, Roads: n.roads, ETAs: n.etas, Dispatcher: n.dispatch, Quotes: n.quotes,
 	})
 	zones.Serve(n.routes)
-	n.hearers, n.jobs = append(n.hearers, zones.Changed), append(n.jobs, func(ctx context.Context) {
-		var trouble periodic.Trouble
-		periodic.Run(ctx, zones.Every()/4, func() { trouble.Report(ctx, "cannot read the zones' stress", zones.Refresh(ctx)) })
-	})
+	n.hearers, n.jobs = append(n.hearers, zones.Changed), append(n.jobs, zones.Follow)
 	if n.config.Stores.has("orders") {
 		n.jobs = append(n.jobs, func(ctx context.Context) { lease.Hold(ctx, s.db, "surge", zones.Run) })
 	}

@@ -26,7 +26,8 @@ type Event struct {
 	Cause       wire.Cause `json:"cause,omitempty" enum:"customer,restaurant,rider,platform" doc:"For cancel by an agent or the service (default: platform). It decides who pays."`
 	MaxCharge   *int64     `json:"max_charge,omitempty" minimum:"0" doc:"For cancel: refuse it with the code charge_rose if it would cost the customer more than this."`
 
-	readyAt int64
+	readyAt  int64
+	fromDoor *int64 // metres, for a deliver
 }
 
 // errNoOrder is also the answer about somebody else's order, so that ids can't be probed.
@@ -87,34 +88,8 @@ func (s *Service) applyNew(ctx context.Context, tx database.Tx, who auth.Identit
 }
 
 func record(ctx context.Context, tx database.Tx, who auth.Identity, e Event, at int64, a answer) error {
-	_, err := tx.ExecContext(ctx, `INSERT INTO events (order_id, role, actor, id, type, at, version, answer, refusal, cause)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)`,
-		a.order.ID, who.Role, who.ID, e.ID, e.Type, at, a.order.Version, database.JSON{Of: a.order}, a.refusal, a.cause)
+	_, err := tx.ExecContext(ctx, `INSERT INTO events (order_id, role, actor, id, type, at, version, answer, refusal, cause, from_door)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)`,
+		a.order.ID, who.Role, who.ID, e.ID, e.Type, at, a.order.Version, database.JSON{Of: a.order}, a.refusal, a.cause, e.fromDoor)
 	return err
-}
-
-// A Step is one move in an order's timeline.
-type Step struct {
-	ID      string     `json:"id,omitempty" doc:"The event's id."`
-	Type    string     `json:"type" doc:"import, place, pay, rescue, resequence, near_pickup, near_dropoff, remind, escalate, or the event's type."`
-	At      int64      `json:"at"`
-	Role    auth.Role  `json:"role"`
-	By      string     `json:"by"`
-	Version int64      `json:"version"`
-	State   wire.State `json:"state"`
-	Rider   string     `json:"rider,omitempty"`
-}
-
-// Timeline returns the moves that an order has made, first to last.
-func (s *Service) Timeline(ctx context.Context, id string) ([]Step, error) {
-	steps, err := database.All(ctx, s.db, func(row database.Row) (step Step, err error) {
-		var o wire.Order
-		err = row.Scan(&step.ID, &step.Type, &step.At, &step.Role, &step.By, database.JSON{Of: &o})
-		step.Version, step.State, step.Rider = o.Version, o.State, o.Rider
-		return step, err
-	}, `SELECT id, type, at, role, actor, answer FROM events WHERE order_id = $1 AND refusal = '' ORDER BY version, role IN ('tracker', 'timer'), at`, id)
-	if err == nil && len(steps) == 0 {
-		err = errNoOrder
-	}
-	return steps, err
 }

@@ -137,6 +137,9 @@ func (s *Service) OrderFor(ctx context.Context, who auth.Identity, id string) (w
 }
 
 func (r routes) postEvent(ctx context.Context, who auth.Identity, in *api.Call[Event]) (*orderAnswer, error) {
+	if in.Body.Type == "deliver" {
+		in.Body.fromDoor = r.fromDoor(ctx, who, string(in.ID), int64(in.Body.At))
+	}
 	o, err := r.Apply(ctx, who, string(in.ID), in.Body)
 	return r.show(who, http.StatusOK, o, err)
 }

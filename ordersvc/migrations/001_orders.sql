@@ -60,6 +60,7 @@ CREATE TABLE events (
     answer   TEXT NOT NULL,
     refusal  TEXT NOT NULL,
     cause    TEXT NOT NULL,
+    from_door BIGINT, -- for a deliver: metres from the rider to the drop-off, if that was known
     PRIMARY KEY (order_id, role, actor, id)
 );
 

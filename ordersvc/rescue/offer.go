@@ -6,7 +6,6 @@ import (
 	"math"
 	"slices"
 	"strings"
-	"time"
 
 	"tiffin/internal/database"
 	"tiffin/internal/wire"
@@ -33,7 +32,7 @@ func (s *Service) Offer(ctx context.Context, tx database.Tx, before, after wire.
 	if err != nil || !canWait(facts) {
 		return err
 	}
-	position := s.locate(ctx, before.Rider)
+	position := ordersvc.Locate(ctx, s.Positions, before.Rider)
 	if position == nil || !position.Fresh(now) {
 		return nil
 	}
@@ -56,14 +55,6 @@ func (s *Service) Offer(ctx context.Context, tx database.Tx, before, after wire.
 // canWait reports whether a rider is at work, and has no pickup that a rescue would make late.
 func canWait(facts ordersvc.Facts) bool {
 	return facts.Rider.OnShift() && !slices.ContainsFunc(facts.Rider.Orders, func(id string) bool { return facts.Orders[id].State != wire.PickedUp })
-}
-
-// locate returns nil if the live index can't say: a cancellation must not fail, or wait long, for the sake of a rescue.
-func (s *Service) locate(ctx context.Context, rider string) *wire.Fix {
-	ctx, cancel := context.WithTimeout(ctx, 500*time.Millisecond)
-	defer cancel()
-	position, _ := s.Positions.Position(ctx, rider)
-	return position
 }
 
 // square is the middle of the square kilometre, on a fixed grid, that a place is in. Whatever a buyer can probe is

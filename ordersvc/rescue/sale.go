@@ -73,7 +73,7 @@ func (s *Service) lapse(ctx context.Context) error {
 
 // silent reports whether a rider is known to have sent no position for two minutes.
 func (s *Service) silent(ctx context.Context, rider string) bool {
-	position := s.locate(ctx, rider)
+	position := ordersvc.Locate(ctx, s.Positions, rider)
 	return position != nil && s.now()-position.TS > 4*wire.FreshFor
 }
 

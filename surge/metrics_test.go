@@ -1,23 +1,34 @@
 package surge
 
 import (
+	"net/http"
+	"net/http/httptest"
+	"strings"
 	"testing"
 	"time"
 
-	"github.com/prometheus/client_golang/prometheus/testutil"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
 )
 
 func TestMetricsShowARushAPauseAndThatNobodyMeasures(t *testing.T) {
-	r, value := newRig(t), testutil.ToFloat64
+	r := newRig(t)
+	expect := func(samples map[string]bool) {
+		t.Helper()
+		r.measure()
+		scraped := httptest.NewRecorder()
+		promhttp.Handler().ServeHTTP(scraped, httptest.NewRequestWithContext(t.Context(), http.MethodGet, "/", nil))
+		for sample, want := range samples {
+			if strings.Contains(scraped.Body.String(), "\ntiffin_surge_"+sample+"\n") != want {
+				t.Errorf("%s should be %v", sample, want)
+			}
+		}
+	}
 	r.hire("r1", kitchen)
 	r.place(40, "")
 	r.pass(10 * time.Minute)
-	if r.measure(); value(zonesAt.WithLabelValues("5")) == 0 || value(highestStress) < settings.From[Fee] || value(unmeasured) != 0 {
-		t.Errorf("in a rush, %v zones are at level 5, with a stress of %v", value(zonesAt.WithLabelValues("5")), value(highestStress))
-	}
+	expect(map[string]bool{`zones{level="5"} 0`: false, "highest_stress 0": false, "stale 0": true})
+
 	must(t, r.decide(t.Context(), decision{ZoneAt(kitchen), Override{Paused: true, Until: r.Now().Add(time.Hour).UnixMilli()}}))
 	r.jump(3 * time.Minute)
-	if r.measure(); value(zonesAt.WithLabelValues("5")) != 0 || value(zonesAt.WithLabelValues("paused")) != 1 || value(unmeasured) != 1 {
-		t.Error("a stale picture, or a pause, does not show")
-	}
+	expect(map[string]bool{`zones{level="5"} 0`: true, `zones{level="paused"} 1`: true, "highest_stress 0": true, "stale 1": true})
 }

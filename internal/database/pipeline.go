@@ -1,7 +1,9 @@
 package database
 
 import (
+	"cmp"
 	"context"
+	"database/sql"
 	"database/sql/driver"
 	"errors"
 	"slices"
@@ -47,6 +49,11 @@ func (p *pipeline) BeginTx(ctx context.Context, _ driver.TxOptions) (driver.Tx, 
 	p.tx = &heldTx{conn: p, ctx: ctx, held: &pgx.Batch{}}
 	p.tx.held.Queue("BEGIN")
 	return p.tx, nil
+}
+
+// PrepareContext refuses, as such a statement would overtake those that are held, BEGIN among them.
+func (*pipeline) PrepareContext(context.Context, string) (driver.Stmt, error) {
+	return nil, errors.New("statements are prepared as they are first run, and not on request")
 }
 
 func (p *pipeline) QueryContext(ctx context.Context, query string, args []driver.NamedValue) (driver.Rows, error) {
@@ -99,7 +106,10 @@ func (tx *heldTx) Commit() error {
 }
 
 func (tx *heldTx) Rollback() error {
-	tx.conn.tx, tx.held = nil, &pgx.Batch{}
+	// database/sql rolls back by itself when a context ends, and a write that was never sent must not count as no rows.
+	if tx.conn.tx = nil; tx.held.Len() > 0 {
+		tx.err = cmp.Or(tx.err, tx.ctx.Err(), sql.ErrTxDone)
+	}
 	conn := tx.conn.Conn.Conn()
 	if conn.IsClosed() || conn.PgConn().TxStatus() == 'I' {
 		return nil

@@ -59,3 +59,33 @@ func TestWritesThatAreHeldBackActAsIfSentAtOnce(t *testing.T) {
 		}
 	})
 }
+
+func TestAWriteThatWasNeverSentDoesNotPassForOneThatFoundNoRow(t *testing.T) {
+	databasetest.Each(t, schema(counters), func(t *testing.T, db *database.DB) {
+		_ = db.Write(t.Context(), func(tx database.Tx) error {
+			result, err := tx.Exec(`INSERT INTO counters VALUES ($1, 0)`, "x")
+			if err = errors.Join(err, tx.Rollback()); err != nil { // as when its context ends
+				t.Fatal(err)
+			}
+			if n, err := result.RowsAffected(); n == 0 && err == nil {
+				t.Error("it changed no row, with no error")
+			}
+			return nil
+		})
+	})
+}
+
+func TestAPreparedStatementDoesNotEscapeItsTransaction(t *testing.T) {
+	databasetest.Each(t, schema(counters), func(t *testing.T, db *database.DB) {
+		_ = db.Write(t.Context(), func(tx database.Tx) error {
+			if insert, err := tx.Prepare(`INSERT INTO counters VALUES ($1, 0)`); err == nil {
+				defer insert.Close()
+				_, _ = insert.Exec("x")
+			}
+			return errors.New("no")
+		})
+		if rows, err := database.Column[int](db.QueryRowContext(t.Context(), `SELECT count(*) FROM counters`)); rows != 0 || err != nil {
+			t.Errorf("a transaction that failed left %d rows, %v", rows, err)
+		}
+	})
+}

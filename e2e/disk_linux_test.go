@@ -128,4 +128,8 @@ func TestAStartOnAFullDiskNamesTheCause(t *testing.T) {
 	fill()
 	n.launch()
 	eventually(t, "it says why it can't start", func() bool { return strings.Contains(n.log.String(), "no space left on device") })
+	<-n.exited
+	runs(t, 1, "no space left on device", "backup", filepath.Join(t.TempDir(), "backup.zip"), "--data", n.data)
+	nobody := need.Address(t)
+	runs(t, 1, "no space left on device", "move", "--data", n.data, "--postgres", "postgres://"+nobody, "--redis", "redis://"+nobody, "--kafka", nobody)
 }

@@ -38,7 +38,7 @@ func (c backupCmd) Run(ctx context.Context) error {
 		err = backup.Write(ctx, c.Folder.Data, files, c.File)
 	}
 	if err != nil {
-		return err
+		return blameDisk(c.Folder.Data, err)
 	}
 	fmt.Printf("Wrote %s. It holds every position and order, so keep it as safe as the server.\n", c.File)
 	if os.Getenv("TIFFIN_SECRET") != "" || !holds(c.Folder.Data, backup.Secret) {
@@ -64,7 +64,7 @@ func (c restoreCmd) Run(ctx context.Context) error {
 	if err == nil {
 		fmt.Printf("Restored %s. The server can start.\n", c.Folder.Data)
 	}
-	return errors.Join(err, s.undo.run())
+	return errors.Join(blameDisk(c.Folder.Data, err), s.undo.run())
 }
 
 func holds(dir, name string) bool {

@@ -33,6 +33,7 @@ func (c *moveCmd) Validate() error {
 
 // Run may be run again after a failure at any step.
 func (c *moveCmd) Run(ctx context.Context) (err error) {
+	defer func() { err = blameDisk(c.Data, err) }()
 	if !holds(c.Data, backup.Database) && !holds(c.Data, moved) {
 		return fmt.Errorf("%s holds no embedded database; check --data", c.Data)
 	}

@@ -181,7 +181,7 @@ func (n *node) work(ctx context.Context, past *archive.Archive) {
 	for name, ping := range s.pings {
 		n.background.Go(func() { watchStore(ctx, name, ping) })
 	}
-	for _, job := range append(n.jobs, n.fixes.Run, past.Watch) {
+	for _, job := range append(n.jobs, n.fixes.Run, past.Watch, s.dropQuietRiders) {
 		n.background.Go(func() { job(ctx) })
 	}
 	if s.sqlite != nil && flags.Retention > 0 { // in Redis, positions expire by themselves

@@ -26,7 +26,6 @@ import (
 	"tiffin/internal/lease"
 	"tiffin/internal/live"
 	"tiffin/internal/peers"
-	"tiffin/internal/periodic"
 	"tiffin/ordersvc"
 )
 
@@ -214,13 +213,5 @@ func (s *stores) openFiles(ctx context.Context, dir string, f *storeFlags) error
 			return err
 		}
 		return archive.CheckPlace(ctx, s.db, s.files)
-	})
-}
-
-func (s *stores) expirePositions(ctx context.Context, every, retention time.Duration) {
-	periodic.Run(ctx, every, func() {
-		if err := s.sqlite.Expire(ctx, time.Now().Add(-retention).UnixMilli(), s.index); err != nil && ctx.Err() == nil {
-			slog.Error("cannot delete old positions", "error", err)
-		}
 	})
 }

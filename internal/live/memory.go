@@ -6,13 +6,14 @@ import (
 	"math/rand/v2"
 	"slices"
 	"sync"
+	"time"
 
 	"tiffin/internal/wire"
 )
 
 // Memory is the embedded Index. The zero value is ready to use.
 //
-// Lock order: a rider's mu, then their grid's. Watchers are called with no lock held.
+// Lock order: a shard's mu, then a rider's, then their grid's. Watchers are called with no lock held.
 type Memory struct {
 	shards [64]shard
 	grids  [8]grid // each lists some of the riders, so that moves seldom wait for each other or for a search
@@ -24,16 +25,18 @@ type shard struct {
 }
 
 type rider struct {
-	mu       sync.Mutex
-	position wire.Fix // TS is 0 while they have none
-	reached  int64    // the newest ts that was moved to or forgotten
-	shown    audience // the watchers whose order is listed
-	duty     duty
-	grid     *grid
-	watchers audience
-	orders   []string
-	version  int64
-	id       string
+	mu        sync.Mutex
+	position  wire.Fix // TS is 0 while they have none
+	reached   int64    // the newest ts that was moved to or forgotten
+	shown     audience // the watchers whose order is listed
+	duty      duty
+	grid      *grid
+	watchers  audience
+	orders    []string
+	version   int64
+	id        string
+	heard     int64   // when they were added, or their status last changed
+	droppedBy *Memory // nil while they are in it
 }
 
 var seed = maphash.MakeSeed()
@@ -48,7 +51,7 @@ func (s *shard) find(id string) *rider {
 	return s.riders[id]
 }
 
-// rider adds one that is new. None is ever removed, so a Mover stays good.
+// rider adds one that is new.
 func (m *Memory) rider(id string) *rider {
 	s := m.shard(id)
 	r := s.find(id)
@@ -58,7 +61,7 @@ func (m *Memory) rider(id string) *rider {
 			s.riders = map[string]*rider{}
 		}
 		if r = s.riders[id]; r == nil {
-			r = &rider{id: id, grid: &m.grids[rand.N(len(m.grids))]}
+			r = &rider{id: id, grid: &m.grids[rand.N(len(m.grids))], heard: time.Now().UnixMilli()}
 			s.riders[id] = r
 			ridersHeld.Inc()
 		}
@@ -68,9 +71,13 @@ func (m *Memory) rider(id string) *rider {
 }
 
 func (m *Memory) lock(id string) *rider {
-	r := m.rider(id)
-	r.mu.Lock()
-	return r
+	for {
+		r := m.rider(id)
+		if r.mu.Lock(); r.droppedBy == nil {
+			return r
+		}
+		r.mu.Unlock()
+	}
 }
 
 // square is where the grid lists the rider.
@@ -97,6 +104,11 @@ func (m *Memory) Mover(id string) Mover { return m.rider(id) }
 // Move implements Mover.
 func (r *rider) Move(fix wire.Fix) {
 	r.mu.Lock()
+	if m := r.droppedBy; m != nil {
+		r.mu.Unlock()
+		m.Move(r.id, fix)
+		return
+	}
 	if fix.TS <= r.reached {
 		r.mu.Unlock()
 		return
@@ -128,7 +140,7 @@ func (m *Memory) setStatus(status wire.Rider) {
 	admitted := r.watchers.of(status.Orders).only(func(w watch) bool { return !slices.Contains(r.orders, w.order) })
 	from, position := r.square(), r.position
 	r.version, r.duty, r.orders = status.Version, dutyOf(status), slices.Clone(status.Orders)
-	r.shown = r.watchers.of(r.orders)
+	r.shown, r.heard = r.watchers.of(r.orders), time.Now().UnixMilli()
 	r.grid.move(r, from, r.square())
 	r.mu.Unlock()
 	admitted.tell(position)

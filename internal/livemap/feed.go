@@ -152,6 +152,7 @@ func (f *Feed) read(ctx context.Context) error {
 		f.fleet = current // not before, or a first snapshot would say that nobody is there
 	}
 	current.tell(f.viewers, time.Now().UnixMilli())
+	current.dropInactive()
 	return errors.Join(rosterErr, err)
 }
 

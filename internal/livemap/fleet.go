@@ -63,6 +63,17 @@ func (f *fleet) setStatus(status wire.Rider) {
 	}
 }
 
+// dropInactive keeps a map that is never closed from gathering every rider that there has been.
+func (f *fleet) dropInactive() {
+	f.riders = slices.DeleteFunc(f.riders, func(r *rider) bool {
+		if !r.active {
+			delete(f.byID, r.id)
+		}
+		return !r.active
+	})
+	f.next %= max(len(f.riders), 1)
+}
+
 // locate reads the positions that are due.
 func (f *fleet) locate(ctx context.Context, index Index) error {
 	var due []*rider

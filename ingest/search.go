@@ -50,21 +50,25 @@ func (s search) findRiders(ctx context.Context, _ auth.Identity, in *searchInput
 		Place: wire.Place{Lat: in.Lat, Lon: in.Lon}, Radius: in.Radius, Limit: in.Limit,
 		OnlyFree: in.Status == "free", Now: time.Now().UnixMilli(),
 	}
-	// The index knows only straight lines, so it is asked for more until nobody further away could be sooner.
-	for extra := 2*in.Limit + 20; ; extra *= 4 {
-		if s.roads.Graph() != nil {
-			q.Limit = in.Limit + min(extra, mostTimed)
-		}
-		near, err := s.index.Nearest(ctx, q)
-		if err != nil {
-			return nil, err
-		}
-		riders := s.soonest(near, q.Place)[:min(len(near), in.Limit)]
-		if s.roads.Graph() == nil || extra >= mostTimed || len(near) < q.Limit ||
-			riders[len(riders)-1].Seconds <= s.roads.AtLeast(near[len(near)-1].Distance).Seconds() {
-			return &api.Answer[Found]{Body: Found{riders}}, nil
+	if s.roads.Graph() != nil {
+		q.Limit += min(2*in.Limit+20, mostTimed)
+	}
+	near, err := s.index.Nearest(ctx, q)
+	if err != nil {
+		return nil, err
+	}
+	riders := s.soonest(near, q.Place)[:min(len(near), in.Limit)]
+	// The index knows only straight lines, so it is asked again for all who are near enough to be sooner.
+	if len(near) == q.Limit && q.Limit < in.Limit+mostTimed && s.roads.Graph() != nil {
+		if reach := s.roads.Reach(riders[in.Limit-1].Seconds); reach > near[len(near)-1].Distance {
+			q.Radius, q.Limit = min(q.Radius, reach), in.Limit+mostTimed
+			if near, err = s.index.Nearest(ctx, q); err != nil {
+				return nil, err
+			}
+			riders = s.soonest(near, q.Place)[:min(len(near), in.Limit)]
 		}
 	}
+	return &api.Answer[Found]{Body: Found{riders}}, nil
 }
 
 func (s search) soonest(near []live.Nearby, to wire.Place) []Timed {

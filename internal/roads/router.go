@@ -35,8 +35,8 @@ func Straight(vehicle Vehicle) *Router { return &Router{profile: profiles[vehicl
 // Graph is nil if the router knows no roads.
 func (r *Router) Graph() *Graph { return r.graph }
 
-// AtLeast is a time that no ride beats between places so far apart.
-func (r *Router) AtLeast(metres float64) time.Duration { return timeFor(metres, r.profile.fastest()) }
+// Reach is a distance in metres that no ride of so many seconds gets beyond, however its time was rounded.
+func (r *Router) Reach(seconds float64) float64 { return (seconds + 1) * r.profile.fastest() / 3.6 }
 
 // An end is a place, with where its routes meet the roads.
 type end struct {

@@ -65,8 +65,8 @@ func TestOneRouterServesManyCallersAtOnce(t *testing.T) {
 				t.Error(err)
 			}
 			for _, p := range places {
-				if took := r.Duration(places[0], p); took < r.AtLeast(places[0].MetresTo(p)) {
-					t.Errorf("a ride of %v beats AtLeast", took)
+				if took := r.Duration(places[0], p); places[0].MetresTo(p) > r.Reach(took.Seconds()) {
+					t.Errorf("a ride of %v gets beyond its Reach", took)
 				}
 			}
 		})

@@ -16,6 +16,8 @@ import (
 	"path/filepath"
 	"time"
 
+	"github.com/klauspost/compress/flate"
+
 	"tiffin/internal/archive"
 	"tiffin/internal/database"
 )
@@ -44,6 +46,7 @@ func Write(ctx context.Context, dir string, files archive.Files, path string) er
 	unfinished := filepath.Join(scratch, "zip")
 	err = create(unfinished, func(out io.Writer) error {
 		w := writer{zip.NewWriter(out), dir, scratch}
+		w.RegisterCompressor(zip.Deflate, func(to io.Writer) (io.WriteCloser, error) { return flate.NewWriter(to, flate.BestSpeed) })
 		return cmp.Or(w.addAll(ctx, files), w.SetComment(fmt.Sprintf(label, format)), w.Close())
 	})
 	if err != nil {

@@ -236,8 +236,10 @@ func TestPagesOfAStatementHoldEachLineOfThePeriodOnce(t *testing.T) {
 func TestStoredTotalsGiveTheSameBalancesWhateverTheClockDoes(t *testing.T) {
 	each(t, func(t *testing.T, b *books) {
 		start, dice := b.now, rand.New(rand.NewPCG(1, 2))
+		const payments = 2*entriesPerTotal + 8
+		customer := Account{Customer, meal("", wire.Paid).Customer}
 		var posted []int64
-		for i := range 40 { // it drifts forward, jumps back by hours, and stands just where totals end
+		for i := range payments { // it drifts forward, jumps back by hours, and stands just where totals end
 			b.now = start.Add(time.Duration(i+dice.IntN(8)) * 30 * time.Minute)
 			b.capture(meal(fmt.Sprint(i), wire.Paid))
 			posted = append(posted, b.now.UnixMilli())
@@ -251,15 +253,20 @@ func TestStoredTotalsGiveTheSameBalancesWhateverTheClockDoes(t *testing.T) {
 				}
 				trial, err := b.TrialBalance(t.Context(), to)
 				balances, err2 := held(t.Context(), b.DB, provider, to)
-				if b.must(errors.Join(err, err2)); balances["INR"] != -want || !trial.Balanced || want > 0 && trial.Books[0] != (Total{Customer, "", "INR", want}) {
-					t.Fatalf("after %d payments, %d were before %d, but the books are %+v and %v", i+1, want/1180, to, trial, balances)
+				own, err3 := held(t.Context(), b.DB, customer, to)
+				if b.must(errors.Join(err, err2, err3)); balances["INR"] != -want || own["INR"] != want || !trial.Balanced || want > 0 && trial.Books[0] != (Total{Customer, "", "INR", want}) {
+					t.Fatalf("after %d payments, %d were before %d, but the books are %+v, %v and %v", i+1, want/1180, to, trial, balances, own)
 				}
 			}
 		}
 		b.now = b.now.Add(day)
 		b.must(b.Step(t.Context()))
 		b.write(func(tx database.Tx) error { _, err := tx.Exec(`DELETE FROM entries`); return err })
-		b.shows(map[Book]int64{Customer: 40 * 1180, Provider: -40 * 1180}) // so no old entry is read
+		b.shows(map[Book]int64{Customer: payments * 1180, Provider: -payments * 1180}) // so no old entry is read
+		own, err := held(t.Context(), b.DB, customer, forever)
+		if b.must(err); own["INR"] <= (payments-entriesPerTotal)*1180 {
+			t.Errorf("the customer's stored total holds only %d of %d payments", own["INR"]/1180, payments)
+		}
 	})
 }
 

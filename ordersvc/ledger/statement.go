@@ -5,6 +5,7 @@ import (
 	"encoding/base64"
 	"fmt"
 	"maps"
+	"math"
 	"net/http"
 	"slices"
 	"strconv"
@@ -96,11 +97,18 @@ func (l *Ledger) balances(ctx context.Context, a Account, from, to int64) (balan
 // holders lists the accounts of a book that are not at 0, for up to limit holders who follow one. next is "" if there
 // are no more.
 func (l *Ledger) holders(ctx context.Context, book Book, after string, limit int) (totals []Total, next string, err error) {
-	totals, err = database.All(ctx, l.DB, scanTotal, `SELECT book, holder, currency, sum(amount) FROM entries
-		WHERE book = $1 AND holder IN (SELECT DISTINCT holder FROM entries WHERE book = $1 AND holder > $2 ORDER BY holder LIMIT $3)
-		GROUP BY book, holder, currency ORDER BY holder, currency`, string(book), after, limit)
-	if len(totals) >= limit {
-		next = totals[len(totals)-1].Holder
+	// DISTINCT would read all of each holder's entries. This steps from one holder to the next.
+	accounts, err := database.All(ctx, l.DB, scanAccount, `WITH RECURSIVE steps (holder, step) AS (
+			SELECT CAST($2 AS TEXT), 0
+			UNION ALL SELECT (SELECT min(holder) FROM entries WHERE book = $1 AND holder > steps.holder), step + 1
+			FROM steps WHERE holder IS NOT NULL AND step < $3
+		) SELECT CAST($1 AS TEXT), holder FROM steps WHERE step > 0 AND holder IS NOT NULL ORDER BY step`, string(book), after, limit)
+	if err != nil {
+		return nil, "", err
 	}
+	if len(accounts) == limit {
+		next = accounts[limit-1].Holder
+	}
+	totals, err = l.totalsOf(ctx, accounts, math.MaxInt64)
 	return slices.DeleteFunc(totals, func(t Total) bool { return t.Balance == 0 }), next, err
 }

@@ -8,6 +8,7 @@ CREATE TABLE riders (
     shifts   TEXT NOT NULL,
     keeps    BIGINT NOT NULL DEFAULT 0 -- cancelled orders in their bag that are on offer for rescue
 );
+CREATE INDEX riders_on_shift ON riders (id) WHERE on_shift;
 CREATE INDEX riders_keeping ON riders (id) WHERE keeps > 0;
 
 -- An empty restaurant, rider or trip, and a time or stop of 0, mean none.

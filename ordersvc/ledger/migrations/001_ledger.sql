@@ -29,12 +29,15 @@ CREATE TABLE entries (
     PRIMARY KEY (book, holder, at, posting, currency, amount) -- whole, so that a balance is read from the index alone
 );
 
--- Each book's total of the entries before a time. These rows only save time: any may be deleted, and is made again.
+-- The total of the entries before a time: of a holder, or with none of a whole book. These rows only save time. All after
+-- any time may be deleted, and are made again.
 CREATE TABLE totals (
     up_to    BIGINT NOT NULL,
     book     TEXT NOT NULL,
+    holder   TEXT NOT NULL,
     currency TEXT NOT NULL,
     amount   BIGINT NOT NULL,
-    PRIMARY KEY (up_to, book, currency)
+    PRIMARY KEY (book, holder, up_to, currency)
 );
+CREATE INDEX totals_by_time ON totals (up_to);
 CREATE INDEX entries_by_time ON entries (at);

@@ -19,7 +19,7 @@ import (
 const (
 	usualRiders, usualKitchens, usualOpen, usualDays = 200, 100, 100, 10
 	dailySales, sellingRiders, sellingKitchens       = 500, 25, 10
-	fixesARider                                      = 450
+	usualDevices, fixesARider                        = 20, 450
 )
 
 // A firm is a server in Chandigarh, with the data of a delivery company. Its riders are r0, r1 and so on, its kitchens k0,
@@ -123,8 +123,8 @@ func (f *firm) grow(size int) {
 	add(usualRiders, func(n string) {
 		f.startShift("r" + n)
 		f.post("r"+n, rideTo("r"+n, fixesARider))
-		f.enroll("r" + n)
 	})
+	add(usualDevices, func(n string) { f.enroll("r" + n) })
 	if f.size == 0 {
 		spread(f.t, dailySales, 16, func(i int) {
 			events := []string{"accept", "ready", "pickup", "deliver"}
@@ -150,5 +150,13 @@ func (f *firm) grow(size int) {
 		return untried == 0
 	})
 	f.size = size
-	f.t.Logf("%d times the usual data took %.0f s", size, time.Since(start).Seconds())
+	f.t.Logf("%d times the usual data took %.0f s to make; at rest, the server uses %.1f%% of a core", size, time.Since(start).Seconds(), f.idleCPU())
+}
+
+// idleCPU is the cost of the server's own loops, in percent.
+func (f *firm) idleCPU() float64 {
+	const cpu, over = "process_cpu_seconds_total", 4 * time.Second
+	before := f.gauge(cpu)
+	time.Sleep(over)
+	return 100 * (f.gauge(cpu) - before) / over.Seconds()
 }

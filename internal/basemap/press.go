@@ -5,7 +5,6 @@ import (
 	"errors"
 	"math"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/hashicorp/golang-lru/v2/simplelru"
@@ -15,22 +14,20 @@ import (
 
 // Anyone may ask for tiles, so what they cost is bounded, and riders' fixes keep the rest of the machine.
 const (
-	cacheBytes  = 64 << 20
-	entryBytes  = 200 // what the cache spends on a tile besides its content
-	mostWaiting = 512
-	coreShare   = 0.25             // of one core, spent on drawing
-	burst       = 20 * time.Second // of drawing, before that share applies
+	cacheBytes = 64 << 20
+	entryBytes = 200              // what the cache spends on a tile besides its content
+	coreShare  = 0.25             // of one core, spent on drawing
+	burst      = 20 * time.Second // of drawing, before that share applies
 )
 
 var errBusy = errors.New("too many tiles are waiting to be drawn")
 
 // A press draws one tile at a time, and keeps those that were asked for last.
 type press struct {
-	draw    func(maptile.Tile) ([]byte, error)
-	turn    chan struct{}
-	waiting atomic.Int32
-	budget  *rate.Limiter // in microseconds of drawing
-	restTo  time.Time     // guarded by turn
+	draw   func(maptile.Tile) ([]byte, error)
+	queue  queue
+	budget *rate.Limiter // in microseconds of drawing
+	restTo time.Time     // guarded by the queue's turn
 
 	mu    sync.Mutex
 	cache *simplelru.LRU[maptile.Tile, []byte]
@@ -38,25 +35,24 @@ type press struct {
 }
 
 func newPress(draw func(maptile.Tile) ([]byte, error)) *press {
-	p := &press{draw: draw, turn: make(chan struct{}, 1), budget: rate.NewLimiter(coreShare*1e6, int(burst.Microseconds())), room: cacheBytes}
+	p := &press{draw: draw, budget: rate.NewLimiter(coreShare*1e6, int(burst.Microseconds())), room: cacheBytes}
+	p.queue.turn, p.queue.lanes = make(chan struct{}, 1), map[string]*lane{}
 	p.cache, _ = simplelru.NewLRU(math.MaxInt, func(_ maptile.Tile, content []byte) { p.room += cap(content) + entryBytes }) // the size is above 0
 	return p
 }
 
-func (p *press) tile(ctx context.Context, t maptile.Tile) ([]byte, error) {
+func (p *press) tile(ctx context.Context, caller string, t maptile.Tile) (content []byte, err error) {
 	if content, ok := p.kept(t); ok {
 		return content, nil
 	}
-	defer p.waiting.Add(-1)
-	if p.waiting.Add(1) > mostWaiting {
-		return nil, errBusy
-	}
-	select {
-	case p.turn <- struct{}{}:
-		defer func() { <-p.turn }()
-	case <-ctx.Done():
-		return nil, errBusy
-	}
+	err = p.queue.inTurn(ctx, caller, func() (err error) {
+		content, err = p.print(ctx, t)
+		return err
+	})
+	return content, err
+}
+
+func (p *press) print(ctx context.Context, t maptile.Tile) ([]byte, error) {
 	if content, ok := p.kept(t); ok { // it was drawn for someone ahead in the queue
 		return content, nil
 	}

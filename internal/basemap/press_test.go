@@ -5,6 +5,7 @@ import (
 	"compress/gzip"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"net/http"
 	"strings"
@@ -53,7 +54,7 @@ func TestDrawingKeepsToItsShareOfACoreAndItsMemory(t *testing.T) {
 		p := newPress(func(maptile.Tile) ([]byte, error) { time.Sleep(each); return content, nil })
 		start := time.Now()
 		for x := range uint32(tiles) {
-			if _, err := p.tile(t.Context(), maptile.New(x, 0, 15)); err != nil {
+			if _, err := p.tile(t.Context(), "", maptile.New(x, 0, 15)); err != nil {
 				t.Fatal(err)
 			}
 		}
@@ -71,15 +72,34 @@ func TestACrowdSharesOneDrawingAndItsTailIsTurnedAway(t *testing.T) {
 		var drawn, refused atomic.Int32
 		p := newPress(func(maptile.Tile) ([]byte, error) { drawn.Add(1); time.Sleep(time.Second); return nil, nil })
 		var crowd sync.WaitGroup
-		for range mostWaiting + 10 {
+		for i := range mostWaiting + 10 {
 			crowd.Go(func() {
-				if _, err := p.tile(context.Background(), maptile.Tile{}); errors.Is(err, errBusy) {
+				if _, err := p.tile(context.Background(), fmt.Sprint(i), maptile.Tile{}); errors.Is(err, errBusy) {
 					refused.Add(1)
 				}
 			})
 		}
 		if crowd.Wait(); drawn.Load() != 1 || refused.Load() != 10 {
 			t.Errorf("%d drawn, %d refused", drawn.Load(), refused.Load())
+		}
+	})
+}
+
+func TestAGreedyCallerDelaysAnotherByOneTile(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		const each = 10 * time.Millisecond
+		p := newPress(func(maptile.Tile) ([]byte, error) { time.Sleep(each); return nil, nil })
+		var greedy sync.WaitGroup
+		for x := range uint32(2 * mostWaiting) {
+			greedy.Go(func() { _, _ = p.tile(t.Context(), "greedy", maptile.New(x, 0, 15)) })
+		}
+		synctest.Wait()
+		start := time.Now()
+		if _, err := p.tile(t.Context(), "modest", maptile.Tile{}); err != nil || time.Since(start) > 2*each {
+			t.Errorf("it took %v: %v", time.Since(start), err)
+		}
+		if greedy.Wait(); len(p.queue.lanes)+p.queue.waiting > 0 {
+			t.Error("the queue is not empty")
 		}
 	})
 }

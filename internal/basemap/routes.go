@@ -8,6 +8,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"strings"
 	"time"
@@ -77,8 +78,9 @@ func (s tiles) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	default:
 		ctx, cancel := context.WithTimeout(r.Context(), 30*time.Second)
 		defer cancel()
+		caller, _, _ := net.SplitHostPort(r.RemoteAddr)
 		var err error
-		if content, err = s.press.tile(ctx, t); err != nil {
+		if content, err = s.press.tile(ctx, caller, t); err != nil {
 			h.Set("Retry-After", "5")
 			api.Fail(http.StatusServiceUnavailable, err.Error()).ServeHTTP(w, r)
 			return

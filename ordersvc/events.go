@@ -80,11 +80,26 @@ func (s *Service) applyNew(ctx context.Context, tx database.Tx, who auth.Identit
 		return a, err
 	}
 	if a.refusal == "" {
-		if err := s.saveOrder(ctx, tx, wire.Change{Event: e.Type, At: at, Order: &a.order}, o); err != nil {
-			return a, err
-		}
+		err = s.saveOrder(ctx, tx, wire.Change{Event: e.Type, At: at, Order: &a.order}, o)
+	} else {
+		err = roomForRefusal(ctx, tx, who, a)
+	}
+	if err != nil {
+		return a, err
 	}
 	return a, record(ctx, tx, who, e, at, a)
+}
+
+// roomForRefusal bounds what a sender can make the database keep. A move that is allowed is never held up by it.
+func roomForRefusal(ctx context.Context, tx database.Tx, who auth.Identity, a answer) error {
+	const most = 500
+	var kept int
+	err := tx.QueryRowContext(ctx, `SELECT count(*) FROM events WHERE order_id = $1 AND role = $2 AND actor = $3`,
+		a.order.ID, who.Role, who.ID).Scan(&kept)
+	if err == nil && kept >= most {
+		return api.Fail(http.StatusUnprocessableEntity, fmt.Sprintf("%s; after %d events from one sender, an order keeps no more refusals", a.cause, most))
+	}
+	return err
 }
 
 func record(ctx context.Context, tx database.Tx, who auth.Identity, e Event, at int64, a answer) error {

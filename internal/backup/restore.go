@@ -39,9 +39,14 @@ func Restore(ctx context.Context, path, dir string, files archive.Files) error {
 		}
 	}
 	copier := archive.Copier{Put: files.Put, Read: func(_ context.Context, name string, _ int64, into []byte) error {
-		data, err := fs.ReadFile(z, Archive+"/"+name) // to its end, where the checksum is checked
-		if copy(into, data) < len(into) && err == nil {
-			err = io.ErrUnexpectedEOF
+		in, err := z.Open(Archive + "/" + name)
+		if err != nil {
+			return err
+		}
+		defer in.Close()
+		data, err := io.ReadAll(io.LimitReader(in, int64(len(into))+1)) // to its end, where the checksum is checked
+		if copy(into, data); len(data) != len(into) && err == nil {
+			err = fmt.Errorf("it does not have the %d bytes that the database lists", len(into))
 		}
 		return err
 	}}

@@ -6,6 +6,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"io"
+	"iter"
 
 	"google.golang.org/protobuf/encoding/protowire"
 )
@@ -17,12 +18,14 @@ const (
 )
 
 var (
-	errNotPBF   = errors.New("it is not an .osm.pbf file; `osmium cat FILE -o new.osm.pbf` converts XML")
-	errCut      = errors.New("it is cut short or damaged")
-	errEncoding = errors.New("its nodes are not dense, or it is compressed with something other than zlib; `osmium cat FILE -o new.osm.pbf` converts it")
+	errNotPBF     = errors.New("it is not an .osm.pbf file; `osmium cat FILE -o new.osm.pbf` converts XML")
+	errCut        = errors.New("it is cut short or damaged")
+	errLargeBlock = errors.New("it has a block of over 32 MiB, which the format does not allow")
+	errEncoding   = errors.New("its nodes are not dense, or it is compressed with something other than zlib; `osmium cat FILE -o new.osm.pbf` converts it")
 )
 
-// check walks a file's blocks for what the decoder would take for the end of a good file, or would panic at.
+// check walks a file's blocks for what the decoder would take for the end of a good file, would panic at, or
+// would run out of memory on.
 func check(file io.ReaderAt, size int64) error {
 	fault := errNotPBF
 	for at, block := int64(0), 0; at < size || block == 0; block++ {
@@ -44,43 +47,71 @@ func check(file io.ReaderAt, size int64) error {
 		if fault = errCut; length == 0 || length >= largestBlock || at+int64(length) > size {
 			return fault
 		}
-		if block != 1 { // a writer encodes all blocks alike, and nodes come first
-			at += int64(length)
-		} else if blob, _ := read(int64(length)); !decodable(blob) {
+		blob, _ := read(int64(length))
+		if content, err := unpack(blob); err != nil {
+			return err
+		} else if block > 0 && hasSparseNodes(content) {
 			return errEncoding
 		}
 	}
 	return nil
 }
 
-// decodable is false for a block that is packed with something other than zlib, or has nodes that are not dense.
-func decodable(blob []byte) bool {
-	content := field(blob, 1)
-	if packed := field(blob, 3); packed != nil {
-		if r, err := zlib.NewReader(bytes.NewReader(packed)); err == nil { // the decoder reports damage
-			content, _ = io.ReadAll(io.LimitReader(r, largestBlock))
+// unpack inflates no more than a block says it holds. The decoder would inflate all of it, and only then compare.
+func unpack(blob []byte) ([]byte, error) {
+	size, _ := protowire.ConsumeVarint(field(blob, 2))
+	switch raw, packed := field(blob, 1), field(blob, 3); {
+	case packed == nil && raw != nil:
+		return raw, nil
+	case packed == nil:
+		return nil, errEncoding
+	case size > largestBlock:
+		return nil, errLargeBlock
+	default:
+		content := make([]byte, size+1)
+		r, err := zlib.NewReader(bytes.NewReader(packed))
+		if err != nil {
+			return nil, errCut
 		}
-	} else if content == nil {
-		return false
+		if n, _ := io.ReadFull(r, content); n != int(size) { // the decoder reports other damage
+			return nil, errCut
+		}
+		return content[:size], nil
 	}
-	return field(field(content, 2), 1) == nil
 }
 
-// field is the first value of a field in a protobuf message, or nil.
-func field(message []byte, wanted protowire.Number) []byte {
-	for {
-		number, kind, size := protowire.ConsumeField(message)
-		if size < 0 {
-			return nil
+func hasSparseNodes(block []byte) bool {
+	for group := range fields(block, 2) {
+		if field(group, 1) != nil {
+			return true
 		}
-		if number == wanted {
+	}
+	return false
+}
+
+// field is the last value of a field in a protobuf message, which is the one that a decoder keeps, or nil.
+func field(message []byte, wanted protowire.Number) (last []byte) {
+	for value := range fields(message, wanted) {
+		last = value
+	}
+	return last
+}
+
+func fields(message []byte, wanted protowire.Number) iter.Seq[[]byte] {
+	return func(yield func([]byte) bool) {
+		for {
+			number, kind, size := protowire.ConsumeField(message)
+			if size < 0 {
+				return
+			}
 			_, _, tag := protowire.ConsumeTag(message)
 			value := message[tag:size]
-			if kind == protowire.BytesType {
+			if message = message[size:]; kind == protowire.BytesType {
 				value, _ = protowire.ConsumeBytes(value)
 			}
-			return value
+			if number == wanted && !yield(value) {
+				return
+			}
 		}
-		message = message[size:]
 	}
 }

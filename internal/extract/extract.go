@@ -8,6 +8,7 @@ import (
 	"os"
 	"runtime"
 	"slices"
+	"sync/atomic"
 
 	"github.com/paulmach/osm"
 	"github.com/paulmach/osm/osmpbf"
@@ -22,6 +23,9 @@ type Source interface {
 // A File is the path of an .osm.pbf extract.
 type File string
 
+// checked is the file that last passed check, which inflates all of it. A start scans the same file many times.
+var checked atomic.Value
+
 // Scan implements Source.
 func (f File) Scan(ctx context.Context, only osm.Type, visit func(osm.Object)) error {
 	file, err := os.Open(string(f))
@@ -33,8 +37,11 @@ func (f File) Scan(ctx context.Context, only osm.Type, visit func(osm.Object)) e
 	if err != nil {
 		return err
 	}
-	if err := check(file, info.Size()); err != nil {
-		return fmt.Errorf("cannot read %s: %w", f, err)
+	if this := [...]any{f, info.Size(), info.ModTime()}; checked.Load() != this {
+		if err := check(file, info.Size()); err != nil {
+			return fmt.Errorf("cannot read %s: %w", f, err)
+		}
+		checked.Store(this)
 	}
 	scanner := osmpbf.New(ctx, file, runtime.GOMAXPROCS(0))
 	defer scanner.Close()

@@ -20,6 +20,9 @@ import (
 // HeaderWithin is how many lines are searched for the header.
 const HeaderWithin = 100
 
+// longestRow is in bytes. Even an empty cell takes dozens of them in memory.
+const longestRow = 1 << 20
+
 // Text reads a file of at most so many bytes, and ends its lines with \n.
 func Text(file io.Reader, most int) ([]byte, error) {
 	text, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicodes.BOMOverride(transform.Nop)), int64(most)+1))
@@ -55,7 +58,7 @@ func Find(text []byte, separators string, isHeader func(headings []string) bool)
 			break
 		}
 		for _, t.Separator = range separators {
-			t.Headings, _ = t.reader(line[:min(len(line), 1<<16)]).Read()
+			t.Headings, _ = t.reader(bytes.NewReader(line[:min(len(line), 1<<16)])).Read()
 			var bare []string
 			for _, heading := range t.Headings {
 				bare = append(bare, Bare(heading))
@@ -78,8 +81,8 @@ func Bare(heading string) string {
 	}, heading)
 }
 
-func (t *Table) reader(text []byte) *csv.Reader {
-	r := csv.NewReader(bytes.NewReader(text))
+func (t *Table) reader(text io.Reader) *csv.Reader {
+	r := csv.NewReader(text)
 	r.Comma, r.FieldsPerRecord, r.LazyQuotes, r.ReuseRecord, r.TrimLeadingSpace = t.Separator, -1, true, true, t.Separator != '\t'
 	return r
 }
@@ -103,14 +106,19 @@ func (r Row) Cell(column int) string {
 func (t *Table) Rows(skip func(line int, cause error)) iter.Seq2[int, Row] {
 	return func(yield func(int, Row) bool) {
 		filled := func(cell string) bool { return strings.TrimSpace(cell) != "" }
-		for r := t.reader(t.body); ; {
+		text := &io.LimitedReader{R: bytes.NewReader(t.body)}
+		for r := t.reader(text); r.InputOffset() < int64(len(t.body)); {
 			start := r.InputOffset()
+			text.N = longestRow + 1
 			row, err := r.Read()
-			if err != nil { // with lazy quotes, only the end
-				return
+			if err != nil { // with lazy quotes, only when there were empty lines and no more
+				continue
 			}
 			line, _ := r.FieldPos(0)
 			switch line += t.Line; {
+			case r.InputOffset()-start > longestRow:
+				skip(line, errors.New("it is over 1 MiB long, or a quotation mark is never closed, and nothing after it is read"))
+				return
 			case !slices.ContainsFunc(row, filled) || t.repeatsHeader(row):
 			case t.hidesLines(row, t.body[start:r.InputOffset()]):
 				skip(line, errors.New("a quotation mark is never closed, which hides the lines after it"))
@@ -136,7 +144,7 @@ func (t *Table) hidesLines(row []string, text []byte) bool {
 	if !slices.ContainsFunc(row, func(cell string) bool { return strings.Contains(cell, "\n") }) {
 		return false
 	}
-	strict := t.reader(text)
+	strict := t.reader(bytes.NewReader(text))
 	strict.LazyQuotes = false
 	_, err := strict.Read()
 	return err != nil

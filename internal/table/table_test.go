@@ -3,6 +3,7 @@ package table
 import (
 	"bytes"
 	"slices"
+	"strings"
 	"testing"
 )
 
@@ -35,4 +36,16 @@ func FuzzRowsComeInOrderAndFitTheHeader(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestAnyNumberOfEmptyLinesHidesNoRow(t *testing.T) {
+	rows := strings.Repeat("1,2\n", 1000)
+	table := Find([]byte("a,b\n"+rows+strings.Repeat("\n", 3*longestRow/2)+rows), ",", func([]string) bool { return true })
+	count := 0
+	for range table.Rows(func(line int, cause error) { t.Errorf("line %d: %v", line, cause) }) {
+		count++
+	}
+	if count != 2000 {
+		t.Errorf("%d rows were read", count)
+	}
 }

@@ -125,7 +125,7 @@ func (b *Broker) forget(s *session) {
 	delete(b.sessions, s)
 	if b.clients[s.client()] == s {
 		delete(b.clients, s.client())
-		*b.shares.of(s.who)--
+		b.shares.add(s.who, -1)
 	}
 	connections.Dec()
 }

@@ -35,7 +35,7 @@ var (
 	tokenExpired   = &farewell{"token_expired", packets.ErrNotAuthorized.Code, 5, "the token has expired"}
 	revoked        = &farewell{"revoked", packets.ErrNotAuthorized.Code, 5, auth.ErrRevoked.Error()}
 	serverFull     = &farewell{"server_full", packets.ErrServerUnavailable.Code, 3, "the server has all the connections it can hold"}
-	overShare      = &farewell{"over_share", packets.ErrServerUnavailable.Code, 3, "the server is half full, and this token has too many connections"}
+	overShare      = &farewell{"over_share", packets.ErrServerUnavailable.Code, 3, "this token has too many connections"}
 	unavailable    = &farewell{"unavailable", packets.ErrServerBusy.Code, 3, "a store or the identity provider is unavailable"}
 	shuttingDown   = &farewell{"shutting_down", packets.ErrServerShuttingDown.Code, 3, "the server is shutting down"}
 )

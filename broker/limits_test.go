@@ -30,10 +30,10 @@ func TestWhenTheLobbyIsFullTheStrangerWhoHasWaitedLongestGoes(t *testing.T) {
 	}
 }
 
-func TestOnePersonCanTakeOnlyHalfOfTheConnections(t *testing.T) {
+func TestOnlyStaffCanTakeAllTheConnections(t *testing.T) {
 	limits := roomy
 	limits.Connections = 4 * fairShare
-	for role, want := range map[auth.Role]int{auth.Customer: limits.Connections / 2, auth.Service: limits.Connections} {
+	for role, want := range map[auth.Role]int{auth.Rider: fairShare, auth.Customer: limits.Connections / 2, auth.Service: limits.Connections} {
 		b, _ := newRig(limits)
 		var in []*peer
 		knock := func(id string, n int) bool {
@@ -50,7 +50,7 @@ func TestOnePersonCanTakeOnlyHalfOfTheConnections(t *testing.T) {
 		if got != want || !knock("greedy", 0) {
 			t.Errorf("a %s got %d connections, or can't replace one", role, got)
 		}
-		if role == auth.Customer && !knock("c1", 0) && !knock("c2", 0) { // one may have the same hash
+		if role != auth.Service && !knock("modest", 0) {
 			t.Error("others are kept out")
 		}
 		for _, p := range in {

@@ -6,22 +6,31 @@ import (
 	"tiffin/internal/auth"
 )
 
-// fairShare is how many connections one person may have once the server is half full.
+// fairShare is how many connections a rider may have, as each can hold a large packet. Others may have more, until the
+// server is half full.
 const fairShare = 100
 
-// shares count connections by a hash of whose they are. A map would cost every connection memory.
+// shares count connections by whose they are, under two hashes that are unlikely both to be a greedy person's. A map
+// would cost every connection memory.
 type shares [1 << 13]int32
 
 var shareSeed = maphash.MakeSeed()
 
-func (s *shares) of(who auth.Identity) *int32 {
-	return &s[maphash.Comparable(shareSeed, client{Role: who.Role, Subject: who.ID})%uint64(len(s))]
+// add returns the person's new count, or a little more.
+func (s *shares) add(who auth.Identity, change int32) int {
+	hash := maphash.Comparable(shareSeed, client{Role: who.Role, Subject: who.ID})
+	const half = uint64(len(s) / 2)
+	first, second := &s[hash%half], &s[half+hash>>32%half]
+	*first += change
+	*second += change
+	return int(min(*first, *second))
 }
 
-// greedy keeps the second half of the server's connections from someone who has many. It is called under mu.
+// greedy is true of someone who has had their share. It is called under mu.
 func (b *Broker) greedy(who auth.Identity) bool {
-	ofOthers := 2 * len(b.clients) / len(b.shares) // who have the same hash
-	return len(b.clients) >= b.Limits.Connections/2 && !isStaff(who) && int(*b.shares.of(who)) >= fairShare+ofOthers
+	ofOthers := 4 * len(b.clients) / len(b.shares) // twice the mean count
+	limited := who.SendsFixes() || !isStaff(who) && len(b.clients) >= b.Limits.Connections/2
+	return limited && b.shares.add(who, 0) >= fairShare+ofOthers
 }
 
 func isStaff(who auth.Identity) bool { return who.Role == auth.Agent || who.Role == auth.Service }

@@ -35,7 +35,7 @@ func (b *Broker) admit(s *session) (replaced *session, refusal *farewell) {
 	case b.greedy(s.who):
 		return nil, overShare
 	default:
-		*b.shares.of(s.who)++
+		b.shares.add(s.who, 1)
 	}
 	b.clients[s.client()], s.admitted = s, time.Now().UnixNano()
 	return replaced, nil

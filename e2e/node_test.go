@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"runtime"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -52,6 +53,7 @@ type node struct {
 	t                *testing.T
 	data, mqtt, http string
 	flags, env       []string
+	under            []string // a command that runs the binary, if any
 	log              logBuffer
 	cmd              *exec.Cmd
 	exited           chan struct{}
@@ -111,7 +113,8 @@ func (n *node) start() {
 
 func (n *node) launch() {
 	n.t.Helper()
-	cmd := exec.Command(binary, append([]string{"serve", "--data", n.data, "--mqtt", n.mqtt, "--http", n.http}, n.flags...)...)
+	args := slices.Concat(n.under, []string{binary, "serve", "--data", n.data, "--mqtt", n.mqtt, "--http", n.http}, n.flags)
+	cmd := exec.Command(args[0], args[1:]...)
 	cmd.Env = append([]string{"TIFFIN_SECRET=" + secret, "GORACE=atexit_sleep_ms=0"}, n.env...)
 	cmd.Stdout, cmd.Stderr = &n.log, &n.log
 	must(n.t, cmd.Start())

@@ -136,7 +136,7 @@ func TestABadCallGetsAProblemWithAStableCode(t *testing.T) {
 		{events, object{"id": "4", "type": "cancel", "version": -1}, "stale"},
 	}
 	for _, call := range []string{shift, fixes, create, events} {
-		for _, body := range []string{"", "{", "\xff\x00", `{"on": NaN}`, strings.Repeat("[", 500_000), strings.Repeat(`{"a":`, 100_000)} {
+		for _, body := range []string{"", "{", "\xff\x00", `{"on": NaN}`, strings.Repeat("[", 50_000), strings.Repeat(`{"a":`, 50_000)} {
 			calls = append(calls, badCall{call, body, "malformed"})
 		}
 		for _, body := range []string{"null", "7", "[]", "{}", strings.Repeat("[", 5000) + strings.Repeat("]", 5000)} {

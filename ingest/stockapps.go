@@ -7,7 +7,6 @@ import (
 	"encoding/base64"
 	"errors"
 	"io"
-	"math"
 	"net/http"
 	"strings"
 	"time"
@@ -19,12 +18,12 @@ import (
 	"tiffin/internal/wire"
 )
 
-// smallBody is all that a stranger can make the server hold. A credential is checked once the body has come, so that
-// no request can be begun before a revocation and finished after it.
-const smallBody = 64 << 10
+// endless is how much more of a body is read, and dropped, once it is over its limit.
+const endless = 64 << 20
 
 // serveStockApps serves apps that send one fix a request, and repeat it, holding up the rest, until they get a 2xx. So
-// whatever a retry cannot cure is answered 200, and shows in the rider's diagnosis.
+// whatever a retry cannot cure is answered 200, and shows in the rider's diagnosis. A credential is checked once the body
+// has come, so that no request can be begun before a revocation and finished after it.
 func (s endpoints) serveStockApps() {
 	const answers = " The answer is 200 for whatever a retry cannot cure, and 503 if it can."
 	api.Route(s.api, huma.Operation{
@@ -66,7 +65,7 @@ func (r *appRequest) read(b io.Writer, n int64) (filled bool, err error) {
 // that to its end: an app that can't finish sending never sees its answer.
 func (r *appRequest) finish(b *bytes.Buffer, limit int) (tooLong bool, err error) {
 	if tooLong, err = r.read(b, int64(limit+1-b.Len())); tooLong {
-		_, err = r.read(io.Discard, math.MaxInt64)
+		_, err = r.read(io.Discard, endless)
 	}
 	return tooLong, err
 }
@@ -79,12 +78,17 @@ func (s endpoints) postOwnTracks(ctx context.Context, _ auth.Identity, r *appReq
 		token = string(pair[strings.LastIndexByte(string(pair), ':')+1:]) // the user name is ignored, and may hold a colon
 	}
 	var body bytes.Buffer
-	large, err := r.read(&body, smallBody)
+	large, err := r.read(&body, api.SmallBody)
 	if err != nil {
 		return nil, err
 	}
 	rider, err := s.riderOf(ctx, token)
 	if large && err == nil {
+		done, refusal := s.api.TakeLargeBody(auth.Identity{Role: auth.Rider, ID: rider})
+		if refusal != nil {
+			return nil, api.Unavailable("this rider is sending too many large messages at once") // see read
+		}
+		defer done()
 		if _, err = r.finish(&body, maxBody); err != nil { // JSON that is cut short does not parse
 			return nil, err
 		}
@@ -99,7 +103,7 @@ func (s endpoints) postOwnTracks(ctx context.Context, _ auth.Identity, r *appReq
 
 func (s endpoints) postOsmAnd(ctx context.Context, _ auth.Identity, r *appRequest) (*api.Answer[Results], error) {
 	var body bytes.Buffer
-	tooLong, err := r.finish(&body, smallBody)
+	tooLong, err := r.finish(&body, api.SmallBody)
 	if err != nil {
 		return nil, err
 	}

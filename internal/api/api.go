@@ -40,6 +40,7 @@ type API struct {
 
 	diversions map[string]diversion
 	needToken  map[string]bool // by route
+	large      largeBodies
 }
 
 // New makes an API with no routes but its own description.
@@ -48,12 +49,15 @@ func New(tokens auth.Tokens) *API {
 	config.Info.Description = "Live delivery tracking. Times are epoch milliseconds."
 	config.DocsPath, config.SchemasPath, config.CreateHooks = "", "", nil // the docs page would load scripts from a CDN
 	config.OpenAPIPath = ""                                               // huma's own handler caches the description without a lock
+	format := huma.Format{Marshal: huma.DefaultJSONFormat.Marshal, Unmarshal: unmarshal}
+	config.Formats = map[string]huma.Format{"application/json": format, "json": format}
 	config.AllowAdditionalPropertiesByDefault = true
 	config.Components.SecuritySchemes = map[string]*huma.SecurityScheme{"token": {Type: "http", Scheme: "bearer", BearerFormat: "JWT"}}
 	for _, named := range []reflect.Type{reflect.TypeFor[wire.Verdict](), reflect.TypeFor[wire.Reason]()} {
 		config.Components.Schemas.RegisterTypeAlias(named, reflect.TypeFor[string]())
 	}
 	a := &API{Mux: http.NewServeMux(), tokens: tokens, links: auth.Links{Secret: tokens.Secret}, diversions: map[string]diversion{}, needToken: map[string]bool{}}
+	a.large.of = map[string]int{}
 	a.huma = humago.New(a.Mux, config)
 	a.Mux.HandleFunc("/", a.noRoute)
 	description := sync.OnceValues(a.huma.OpenAPI().MarshalJSON)
@@ -97,13 +101,14 @@ func Route[I, O any](a *API, op huma.Operation, roles []auth.Role, handle func(c
 	a.needToken[route] = roles != nil
 	op.Middlewares = huma.Middlewares{func(ctx huma.Context, next func(huma.Context)) {
 		start := time.Now()
+		r, w := humago.Unwrap(ctx)
 		if who, problem := a.admit(ctx, roles); problem != nil {
 			_ = huma.WriteErr(a.huma, ctx, problem.Status, problem.Detail)
-		} else if roles != nil && !a.withinRate(who, route) {
-			r, w := humago.Unwrap(ctx)
+		} else if done, problem := a.makeRoom(who, route, r); problem != nil {
 			later(w, r, 1)
-			_ = huma.WriteErr(a.huma, ctx, tooOften.Status, tooOften.Detail)
+			_ = huma.WriteErr(a.huma, ctx, problem.Status, problem.Detail)
 		} else {
+			defer done()
 			ctx = huma.WithValue(ctx, callerKey{}, who)
 			next(ctx)
 		}

@@ -92,6 +92,9 @@ func init() {
 		for _, err := range errs[:min(len(errs), mostCauses)] {
 			if d, ok := err.(huma.ErrorDetailer); ok {
 				causes = append(causes, d.ErrorDetail().Location+": "+d.ErrorDetail().Message)
+				if d.ErrorDetail().Message == errManyValues.Error() {
+					status = http.StatusRequestEntityTooLarge
+				}
 			}
 		}
 		return Fail(status, strings.Join(causes, "; "))

@@ -6,18 +6,13 @@ import type { Link } from "../shared/link";
 import type { Fix, Place } from "../shared/wire";
 import { Rider } from "./fleet/fleet";
 import { Overlay } from "./fleet/overlay";
-import { amend, go, type View, visited } from "./view";
+import { amend, go, parseAt, visited } from "./view";
 
 export interface Nearby {
   id: string;
   distance_m: number;
   duration_s: number;
   position: Fix;
-}
-
-function parseAt({ at = "" }: View): { zoom: number; center: Place } | undefined {
-  const [zoom = Number.NaN, lat = Number.NaN, lon = Number.NaN] = at.split("/").map(Number.parseFloat);
-  return zoom >= -2 && zoom <= 22 && Math.abs(lat) <= 90 && Math.abs(lon) <= 180 ? { zoom, center: { lat, lon } } : undefined;
 }
 
 export class Stage {

@@ -1,5 +1,6 @@
 // What the page shows is all in the address's fragment, so any view can be bookmarked or sent to a colleague.
 import { Store, useStore } from "../shared/store";
+import type { Place } from "../shared/wire";
 
 const names = ["list", "order", "rider", "tab", "from", "to", "t", "audit", "zone", "features", "at"] as const;
 
@@ -31,4 +32,9 @@ export function go(view: View): void {
 /** Notes in the address what is on the screen already, with no step for the Back button. */
 export function amend(change: View): void {
   history.replaceState(null, "", href({ ...read(), ...change }));
+}
+
+export function parseAt({ at = "" }: View): { zoom: number; center: Place } | undefined {
+  const [zoom = Number.NaN, lat = Number.NaN, lon = Number.NaN] = at.split("/").map(Number.parseFloat);
+  return zoom >= -2 && zoom <= 22 && Math.abs(lat) <= 90 && Math.abs(lon) <= 180 ? { zoom, center: { lat, lon } } : undefined;
 }

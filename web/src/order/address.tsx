@@ -2,17 +2,9 @@
 import type { Map as MapLibre } from "maplibre-gl";
 import { useEffect, useRef, useState } from "preact/hooks";
 import { Icon } from "../shared/icons";
-import type { Place } from "../shared/wire";
 import { useCart } from "./cart";
 import { Screen } from "./parts";
-import { replace, useView } from "./view";
-
-export const written = ({ lat, lon }: Place): string => `${lat.toFixed(5)}, ${lon.toFixed(5)}`;
-
-function readPlace(text = ""): Place | undefined {
-  const [, lat, lon] = text.match(/^[\s(]*(-?\d+(?:\.\d+)?)[,;\s]+(-?\d+(?:\.\d+)?)[\s)]*$/)?.map(Number) ?? [];
-  return lat !== undefined && lon !== undefined && Math.abs(lat) <= 85 && Math.abs(lon) <= 180 ? { lat, lon } : undefined;
-}
+import { readPlace, replace, useView, written } from "./view";
 
 export function Address() {
   const cart = useCart();

@@ -8,10 +8,9 @@ import { pause } from "../shared/retry";
 import { signOut } from "../shared/session";
 import { stages } from "../shared/stages";
 import { type Bill, isOpen, type Order, type Place } from "../shared/wire";
-import { written } from "./address";
 import { useCart } from "./cart";
 import { BasketLink, Screen } from "./parts";
-import { href } from "./view";
+import { href, written } from "./view";
 
 interface Listed {
   id: string;

@@ -45,6 +45,7 @@ export class Cell {
       const head = unsigned();
       const [slot, op] = [head >> 2, head & 3];
       if (op === opEnter) {
+        if (this.#slots.has(slot)) throw new Error("A map batch puts two riders in one slot.");
         const length = unsigned();
         this.#slots.set(slot, { id: text.decode(bytes.subarray(at, at + length)), lat: 0, lon: 0, ts: 0, busy: false });
         at += length;

@@ -3,6 +3,7 @@ package tiffin
 import (
 	"encoding/json"
 	"maps"
+	"slices"
 )
 
 // A Stop is the "pickup" or the "dropoff" of an order.
@@ -87,7 +88,9 @@ func decode[T any](payload []byte) *T {
 
 func typeOf(payload []byte) string { return decode[struct{ Type string }](payload).Type }
 
-func stopsOf(payload []byte) []*Stop { return decode[struct{ Stops []*Stop }](payload).Stops }
+func stopsOf(payload []byte) []*Stop {
+	return slices.DeleteFunc(decode[struct{ Stops []*Stop }](payload).Stops, func(s *Stop) bool { return s == nil })
+}
 
 func (r *Rider) receive(_ string, payload []byte) {
 	switch typeOf(payload) {

@@ -2,7 +2,10 @@ package extract
 
 import (
 	"bytes"
+	"compress/zlib"
 	"testing"
+
+	"google.golang.org/protobuf/encoding/protowire"
 )
 
 func FuzzCheck(f *testing.F) {
@@ -12,6 +15,22 @@ func FuzzCheck(f *testing.F) {
 		whole := check(bytes.NewReader(file), int64(len(file))) == nil
 		if whole && check(bytes.NewReader(file[:len(file)-1]), int64(len(file)-1)) == nil {
 			t.Error("a file passes both with and without its last byte")
+		}
+	})
+}
+
+func FuzzABlockIsUnpackedOnlyToTheSizeThatItStates(f *testing.F) {
+	f.Add([]byte("content"), uint32(7), uint32(7))
+	f.Add([]byte("content"), uint32(7), uint32(1))
+	f.Fuzz(func(t *testing.T, content []byte, first, last uint32) {
+		var packed bytes.Buffer
+		w, _ := zlib.NewWriterLevel(&packed, zlib.NoCompression)
+		_, _ = w.Write(content)
+		w.Close()
+		blob := protowire.AppendBytes(append(protowire.AppendVarint([]byte{0x10}, uint64(first)), 0x1a), packed.Bytes())
+		got, err := unpack(protowire.AppendVarint(append(blob, 0x10), uint64(last))) // a decoder keeps the last
+		if (err == nil) != (int(last) == len(content)) || err == nil && !bytes.Equal(got, content) {
+			t.Errorf("it gave %q: %v", got, err)
 		}
 	})
 }

@@ -84,11 +84,15 @@ func TestABadFileIsRefusedWithItsCause(t *testing.T) {
 	}
 }
 
-func FuzzOrders(f *testing.F) {
-	f.Add(orders)
-	f.Add("order;x;y;placement_time;restaurant;ready_time\n\"o1\";1e7;0,5;9;r1;0\no2;0;0;0;r1;44640")
-	f.Fuzz(func(t *testing.T, text string) {
-		if in, err := read(t, "orders.txt", text); err == nil {
+func FuzzWhateverIsReadCanBePlayed(f *testing.F) {
+	f.Add(uint8(0), orders)
+	f.Add(uint8(0), "order;x;y;placement_time;restaurant;ready_time\n\"o1\";1e7;0,5;9;r1;0\no2;0;0;0;r1;44640")
+	f.Add(uint8(1), "restaurant,x,y\nr1,-1e7,5")
+	f.Add(uint8(2), "courier x y on_time off_time\nc1 0 0 9 9\nc2 1 1 0 44640")
+	f.Add(uint8(3), "meters_per_minute|pickup service minutes|dropoff service minutes\n10|600|0.5")
+	files := []string{"orders.txt", "restaurants.txt", "couriers.txt", "instance_parameters.txt"}
+	f.Fuzz(func(t *testing.T, file uint8, text string) {
+		if in, err := read(t, files[int(file)%len(files)], text); err == nil {
 			play(t, in)
 		}
 	})

@@ -66,3 +66,28 @@ func FuzzACachesArraysLieWithinItsFile(f *testing.F) {
 		}
 	})
 }
+
+// Each word is a way through the letters of a town, of which some are missing, or a restriction such as ab>b>bc.
+func FuzzAnyWaysAndRestrictionsGiveFiniteRoutes(f *testing.F) {
+	f.Add("abc be def cf abc>b>be be>def>cf aa az ab>z>q")
+	f.Add("abeda bc cfe abeda>abeda>abeda bc>c>bc")
+	f.Fuzz(func(t *testing.T, text string) {
+		s := draw("a b c\n\nd e f\n\ng h i")
+		for i, word := range strings.Fields(text[:min(len(text), 200)]) {
+			if strings.Contains(word, ">") {
+				s.add(word + " restriction=" + []string{"no_left_turn", "only_straight_on"}[i%2])
+			} else if len(word) > 1 {
+				s.add(word + " oneway=" + []string{"no", "no", "yes"}[i%3])
+			}
+		}
+		for vehicle := range profiles {
+			router := open(t, s.objects, vehicle)
+			for _, to := range "bcefi" {
+				from := s.place('a')
+				if r := router.Route(from, s.place(to)); !(r.Metres >= from.MetresTo(s.place(to))*0.99 && r.Metres < 1e6) || r.Duration <= 0 {
+					t.Errorf("to %c, a %s rides %v m in %v", to, vehicle, r.Metres, r.Duration)
+				}
+			}
+		}
+	})
+}

@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"fmt"
+	"io/fs"
 	"slices"
 	"strings"
 	"sync"
@@ -88,7 +89,7 @@ func zoneNamed(name string) (*time.Location, error) {
 	}
 	zone, err := time.LoadLocation(name)
 	// Local differs between nodes, and EST and its like keep winter time all year, which nobody who types them means.
-	if err != nil || name != "" && name != "UTC" && !strings.Contains(name, "/") {
+	if err != nil || name != "" && name != "UTC" && (!strings.Contains(name, "/") || !fs.ValidPath(name)) {
 		return nil, fmt.Errorf("%.40q is not a time zone like Asia/Kolkata or Europe/Berlin", name)
 	}
 	zones.Store(name, zone)

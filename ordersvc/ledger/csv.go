@@ -48,7 +48,7 @@ func (line StatementLine) cells() []string {
 }
 
 // formulaStarts finds a formula at the start of a cell, or of what a spreadsheet with another separator takes for one.
-var formulaStarts = regexp.MustCompile(`(^|[;\t\r\n])([\s"]*[=+\-@])`)
+var formulaStarts = regexp.MustCompile(`(^|[;\t\r\n])([ \f"]*[=+\-@])`)
 
 // asText keeps a spreadsheet from running a cell as a formula.
 func asText(cell string) string { return formulaStarts.ReplaceAllString(cell, "$1'$2") }

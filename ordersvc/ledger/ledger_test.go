@@ -294,7 +294,7 @@ func TestACancellationGivesBackNoMoreThanGoodwillHasLeft(t *testing.T) {
 
 func TestNoCellIsAFormula(t *testing.T) {
 	for cell, want := range map[string]string{
-		"week 1": "week 1", "a-b=c": "a-b=c", "=1+1": "'=1+1", " +1": "' +1", "-2": "'-2", "@x": "'@x", `a;"=1`: `a;'"=1`, "a;=1;=2": "a;'=1;'=2",
+		"week 1": "week 1", "a;\t+1": "a;\t'+1", "a-b=c": "a-b=c", "=1+1": "'=1+1", " +1": "' +1", "-2": "'-2", "@x": "'@x", `a;"=1`: `a;'"=1`, "a;=1;=2": "a;'=1;'=2",
 	} {
 		if got := asText(cell); got != want {
 			t.Errorf("%q became %q", cell, got)

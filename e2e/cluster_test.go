@@ -236,8 +236,12 @@ func TestANodeThatDoesNotFitTheDeploymentIsRefused(t *testing.T) {
 	postgres := need.Database(t)
 	serve(t, "--postgres", postgres).startShift("r1")
 	c := newCluster(t)
-	c.node("--archive", t.TempDir()).start()
+	archive := t.TempDir()
+	c.node("--archive", archive).start()
+	ownSecret := c.node("--archive", archive)
+	ownSecret.env = []string{"TIFFIN_SECRET="}
 	for cause, n := range map[string]*node{
+		"the same TIFFIN_SECRET":   ownSecret,
 		"--redis and --kafka too":  newNode(t, "--postgres", postgres),
 		"--roles splits a cluster": newNode(t, "--roles", "gateway"),
 		"archive is not here":      c.node("--archive", t.TempDir()),
@@ -247,6 +251,7 @@ func TestANodeThatDoesNotFitTheDeploymentIsRefused(t *testing.T) {
 			t.Errorf("with %v it said %s", n.flags, &n.log)
 		}
 	}
+	runs(t, 1, "the same --kafka and --kafka-prefix", append([]string{"serve", "--data", t.TempDir(), "--mqtt", "", "--http", need.Address(t)}, c.node("--kafka-prefix", c.prefix+"2").flags...)...)
 }
 
 func TestHistoryIsWholeWhenPartitionsHaveJustBeenAdded(t *testing.T) {

@@ -87,6 +87,9 @@ func startNode(ctx context.Context, c *serveCmd, tokens auth.Tokens) (*node, err
 	n.stores.undo = &n.undo
 	err := n.stores.open(ctx, c.Identity.Data, &c.Stores)
 	if err == nil {
+		err = n.stores.checkSecret(ctx, tokens.Secret)
+	}
+	if err == nil {
 		running, cancel := context.WithCancel(context.WithoutCancel(ctx))
 		n.undo.add(func() error { cancel(); n.background.Wait(); return nil })
 		detach := context.AfterFunc(ctx, cancel) // preparing roads can take minutes

@@ -8,7 +8,6 @@ import (
 	"net"
 	"net/netip"
 	"net/url"
-	"os"
 	"time"
 
 	"tiffin/internal/extract"
@@ -98,9 +97,6 @@ func (c *serveCmd) Run(ctx context.Context) error {
 	tokens, err := c.Identity.tokens()
 	if err != nil {
 		return err
-	}
-	if c.Stores.cluster() && os.Getenv("TIFFIN_SECRET") == "" {
-		slog.Warn("this node uses the secret in its own folder, and will refuse other nodes' tokens and links unless theirs is the same; set TIFFIN_SECRET")
 	}
 	n, err := startNode(ctx, c, tokens)
 	if err != nil && ctx.Err() != nil {

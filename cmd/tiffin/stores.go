@@ -38,6 +38,7 @@ type stores struct {
 	orders  *ordersvc.Service // the live index is rebuilt from it
 	stamp   deployment.Stamp
 
+	claim  *database.Claim // nil without PostgreSQL
 	bus    *peers.Bus      // nil without Redis
 	kafka  *journal.Kafka  // the journal is one of these
 	sqlite *journal.SQLite // two
@@ -130,16 +131,6 @@ func (s *stores) openDatabase(ctx context.Context, dir string, f *storeFlags) (e
 	return err
 }
 
-// claimDatabase refuses half a cluster, in which a right that ended on one node would go on on another.
-func (s *stores) claimDatabase(ctx context.Context, f *storeFlags) error {
-	release, ok, err := s.db.Claim(ctx, !f.cluster())
-	if !ok {
-		return cmp.Or(err, errors.New("another tiffin uses this database; nodes may share one only if each has --redis and --kafka too"))
-	}
-	s.undo.add(release)
-	return nil
-}
-
 func (s *stores) openJournal(ctx context.Context, dir string, f *storeFlags) (err error) {
 	if len(f.Kafka) == 0 {
 		if s.sqlite, err = journal.OpenSQLite(ctx, journalFile(dir)); err == nil {
@@ -160,6 +151,9 @@ func (s *stores) openJournal(ctx context.Context, dir string, f *storeFlags) (er
 	}
 	s.journal, s.pings["journal"] = s.kafka, s.kafka.Ping
 	s.undo.add(s.kafka.Close)
+	if err := s.checkKafka(ctx); err != nil {
+		return err
+	}
 	if holds(dir, backup.Journal) {
 		if err := os.WriteFile(filepath.Join(dir, handedOver), nil, 0o600); err != nil {
 			return err

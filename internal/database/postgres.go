@@ -60,20 +60,3 @@ func commitDurably(ctx context.Context, conn *pgx.Conn) error {
 var warnOfFsync = sync.OnceFunc(func() {
 	slog.Warn("PostgreSQL has fsync off, so a power cut can lose orders and the archive's list of files")
 })
-
-// Claim keeps a PostgreSQL database to this node alone, or to nodes that all share it, until release is called. It
-// catches a mistake at the start; it is not kept through a restart of the database.
-func (db *DB) Claim(ctx context.Context, alone bool) (release func() error, ok bool, err error) {
-	conn, err := db.readers.Conn(ctx)
-	if err != nil {
-		return nil, false, err
-	}
-	lock := "pg_try_advisory_lock_shared"
-	if alone {
-		lock = "pg_try_advisory_lock"
-	}
-	if err = conn.QueryRowContext(ctx, `SELECT `+lock+`(hashtextextended('nodes', 0))`).Scan(&ok); !ok {
-		return nil, false, errors.Join(err, conn.Close())
-	}
-	return conn.Close, true, nil // the lock goes when the pool closes
-}

@@ -50,6 +50,7 @@ type Kafka struct {
 	admin      *kadm.Client
 	couriers   couriers
 	fixesTopic string
+	clusterID  string
 	shards     atomic.Pointer[[]Shard]
 
 	pending  atomic.Int64

@@ -58,3 +58,6 @@ func (k *Kafka) firstStamp(ctx context.Context, topic string) ([]byte, error) {
 		}
 	}
 }
+
+// Place is the same on nodes that use the same topics, by whatever addresses.
+func (k *Kafka) Place() string { return k.clusterID + " " + k.config.Prefix }

@@ -27,6 +27,7 @@ func (k *Kafka) prepareTopics(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	k.clusterID = cluster.Cluster
 	// The seeds count too: a cluster that is still starting must not get topics with one copy.
 	copies := min(3, max(len(cluster.Brokers), len(k.config.Seeds)))
 	for _, topic := range []struct {

@@ -20,6 +20,7 @@ type follower struct {
 	mu      sync.Mutex
 	to      outlet
 	from    int64 // the earliest ts that is still wanted
+	until   int64 // and the latest
 	sentAt  int64
 	shownTo int64 // the ts of the last position sent
 	held    *wire.Fix
@@ -27,8 +28,8 @@ type follower struct {
 	rider   string
 }
 
-func follow(sub *subscription, rider string, from int64) *follower {
-	f := &follower{to: sub.outlet, rider: rider, from: from}
+func follow(sub *subscription, rider string, from, until int64) *follower {
+	f := &follower{to: sub.outlet, rider: rider, from: from, until: until}
 	sub.session.broker.Index.Watch(rider, sub.topic.id, f)
 	return f
 }
@@ -37,7 +38,7 @@ func follow(sub *subscription, rider string, from int64) *follower {
 func (f *follower) Moved(fix wire.Fix, message []byte) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if f.stopped || fix.TS < f.from {
+	if f.stopped || fix.TS < f.from || fix.TS > f.until {
 		return
 	}
 	f.from = fix.TS + 1

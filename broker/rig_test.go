@@ -46,7 +46,7 @@ func (*stores) Order(_ context.Context, id string) (wire.Order, error) {
 	if id != "o1" {
 		return wire.Order{}, nil
 	}
-	return wire.Order{ID: id, Version: 1, State: wire.Accepted, Customer: "c1", Rider: "r1"}, nil
+	return wire.Order{ID: id, Version: 1, State: wire.Accepted, Customer: "c1", Rider: "r1", AssignedAt: time.Now().UnixMilli()}, nil
 }
 
 func (*stores) CarriedBy(context.Context, string) ([]wire.Order, error) { return nil, nil }

@@ -31,7 +31,7 @@ func (v *orderView) show(orders ...wire.Order) bool {
 	}
 	v.version, v.eta, v.leg = o.Version, o.ETA, o.Leg()
 	// Positions stop before the state that ends them is sent, and start after the one that begins them.
-	if v.follower != nil && v.follower.rider != o.Carrier() {
+	if v.follower != nil && (v.follower.rider != o.Carrier() || v.follower.until != o.ShownUntil()) {
 		v.stop()
 	}
 	if !v.sub.session.who.Sees(o) {
@@ -40,7 +40,7 @@ func (v *orderView) show(orders ...wire.Order) bool {
 	v.sub.publishState(o)
 	v.arrive(o)
 	if v.follower == nil && o.Carrier() != "" {
-		v.follower = follow(v.sub, o.Carrier(), max(v.shownTo, o.ShownFrom()))
+		v.follower = follow(v.sub, o.Carrier(), max(v.shownTo, o.ShownFrom()), o.ShownUntil())
 	}
 	return o.State.Open()
 }

@@ -39,7 +39,7 @@ func (s *Service) getAhead(ctx context.Context, who auth.Identity, in *api.Path)
 	// Read after the position, so that one from after the order's end is never shown.
 	carried, err := s.Orders.CarriedBy(ctx, o.Rider)
 	i := slices.IndexFunc(carried, func(c wire.Order) bool { return c.ID == o.ID })
-	if err != nil || i < 0 || positions[0].TS < carried[i].ShownFrom() {
+	if err != nil || i < 0 || !carried[i].Shows(positions[0]) {
 		return nothing, err
 	}
 	_, to := carried[i].Next()

@@ -22,7 +22,7 @@ func (m Model) Estimate(jobs []Job, position wire.Fix, nowMillis int64, travel T
 	for n, s := range wire.Stops(orders) {
 		j, p, to := jobs[index[s.Order]], all[index[s.Order]], s.Place
 		pace := math.Exp(m.predict(p.pace))
-		switch located := position.TS >= j.ShownFrom() && position.TS > 0; {
+		switch located := j.Shows(position); {
 		case n == 0 && j.Near == s.Type && (!located || position.MetresTo(to) < leftAt):
 			clock = seconds(j.NearAt)
 		case n == 0 && located:

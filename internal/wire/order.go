@@ -91,6 +91,18 @@ func (o Order) ShownFrom() int64 {
 	return o.AssignedAt - approach
 }
 
+// forgotten is how long after it was assigned, or due if that is later, an order that is still open shows its rider: 12 hours.
+const forgotten = 12 * 60 * 60 * 1000
+
+// ShownUntil is the time of the latest position that the order's watchers may see. Without it, one deliver that was
+// never sent would show them all of the rider's later shifts.
+func (o Order) ShownUntil() int64 { return max(o.AssignedAt, o.ReadyAt) + forgotten }
+
+// Shows reports whether a position of the order's rider is for its watchers.
+func (o Order) Shows(position Fix) bool {
+	return position.TS > 0 && o.ShownFrom() <= position.TS && position.TS <= o.ShownUntil()
+}
+
 // A Change is what one transaction did: the order and the riders that it touched, as they then stood.
 type Change struct {
 	Event  string  `json:"event"` // "import", "place", "pay", "shift", "resequence", a notice, or the type of the order's event

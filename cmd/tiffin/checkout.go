@@ -3,6 +3,8 @@ package main
 import (
 	"context"
 	"errors"
+	"fmt"
+	"strings"
 	"time"
 
 	"tiffin/broker"
@@ -30,5 +32,27 @@ func (n *node) addCheckout(ctx context.Context, _ *broker.Config) error {
 	if n.config.Stores.has("orders") {
 		n.jobs = append(n.jobs, n.checkout.Run)
 	}
-	return s.db.Migrate(ctx, "checkout", checkout.Migrations)
+	if err := s.db.Migrate(ctx, "checkout", checkout.Migrations); err != nil {
+		return err
+	}
+	return n.checkProvider(ctx)
+}
+
+// checkProvider keeps play money and real money out of one ledger, where each would be paid out, or refunded, as the other.
+func (n *node) checkProvider(ctx context.Context) error {
+	earlier, err := n.checkout.AnySession(ctx)
+	if err != nil || earlier == nil || n.payments == nil {
+		return err
+	}
+	if was, is := moneyOf(earlier.Provider, earlier.Key), moneyOf(n.config.Payments.Provider, razorpaySecret("KEY_ID")); was != is {
+		return fmt.Errorf("--payments: this database holds orders made with %s, whose money must not mix with that of %s; use a new --data or --postgres", was, is)
+	}
+	return nil
+}
+
+func moneyOf(provider, key string) string {
+	if provider == "razorpay" && strings.HasPrefix(key, testKey) {
+		return "razorpay's test mode"
+	}
+	return provider
 }

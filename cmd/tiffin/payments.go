@@ -47,25 +47,31 @@ func (f paymentFlags) open(ctx context.Context, c sandbox.Config) (provider, err
 	return nil, nil
 }
 
+// testKey starts the id of a Razorpay key that takes no money.
+const testKey = "rzp_test_"
+
+func razorpaySecret(name string) string {
+	return strings.TrimSpace(os.Getenv("TIFFIN_RAZORPAY_" + name))
+}
+
 func (f paymentFlags) razorpay(base string) (provider, error) {
-	secret := func(name string) string { return strings.TrimSpace(os.Getenv("TIFFIN_RAZORPAY_" + name)) }
 	for _, name := range []string{"KEY_ID", "KEY_SECRET", "WEBHOOK_SECRET"} {
-		if secret(name) == "" && (base != "" || name != "WEBHOOK_SECRET") { // only a server takes webhooks
+		if razorpaySecret(name) == "" && (base != "" || name != "WEBHOOK_SECRET") { // only a server takes webhooks
 			return nil, fmt.Errorf("--payments razorpay needs TIFFIN_RAZORPAY_%s", name)
 		}
 	}
-	if !strings.HasPrefix(secret("KEY_ID"), "rzp_") { // it is shown to customers, so it had better not be the secret
+	if !strings.HasPrefix(razorpaySecret("KEY_ID"), "rzp_") { // it is shown to customers, so it had better not be the secret
 		return nil, errors.New("TIFFIN_RAZORPAY_KEY_ID must start with rzp_")
 	}
 	if u, err := url.Parse(f.RazorpayURL); err != nil || u.Host == "" || u.Scheme != "https" && (u.Scheme != "http" || !devices.Local(u.Hostname())) {
 		return nil, errors.New("--razorpay-url must be https, or http on this machine")
 	}
-	if strings.HasPrefix(secret("KEY_ID"), "rzp_test_") {
+	if strings.HasPrefix(razorpaySecret("KEY_ID"), testKey) {
 		slog.Warn("the Razorpay key is a test key: no money is taken")
 	}
 	return razorpay.New(razorpay.Config{
-		URL: f.RazorpayURL, Name: f.RazorpayName, Base: base, Return: f.PaidURL, KeyID: secret("KEY_ID"), KeySecret: secret("KEY_SECRET"),
-		WebhookSecrets: []string{secret("WEBHOOK_SECRET"), secret("OLD_WEBHOOK_SECRET")},
+		URL: f.RazorpayURL, Name: f.RazorpayName, Base: base, Return: f.PaidURL, KeyID: razorpaySecret("KEY_ID"), KeySecret: razorpaySecret("KEY_SECRET"),
+		WebhookSecrets: []string{razorpaySecret("WEBHOOK_SECRET"), razorpaySecret("OLD_WEBHOOK_SECRET")},
 	}), nil
 }
 

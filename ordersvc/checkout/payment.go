@@ -48,6 +48,12 @@ func sessionOf(ctx context.Context, q database.Querier, order string) (session *
 	return session, err
 }
 
+// AnySession returns a session of some order's, or nil if no order has one.
+func (s *Service) AnySession(ctx context.Context) (session *payments.Session, err error) {
+	err = s.DB.QueryRowContext(ctx, `SELECT coalesce((SELECT session FROM checkouts WHERE session_id IS NOT NULL LIMIT 1), 'null')`).Scan(database.JSON{Of: &session})
+	return session, err
+}
+
 func paidWith(ctx context.Context, q database.Querier, order string) (payment string, err error) {
 	return database.Column[string](q.QueryRowContext(ctx, `SELECT payment FROM checkouts WHERE order_id = $1`, order))
 }

@@ -48,7 +48,7 @@ type Service struct {
 
 // New makes the service.
 func New(db *database.DB) *Service {
-	return &Service{db: db, Now: time.Now, AnswerWithin: 6 * time.Minute}
+	return &Service{db: db, Now: time.Now}
 }
 
 // A subject is what a transaction locks, and what its row in the outbox is about.

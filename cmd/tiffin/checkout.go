@@ -17,12 +17,16 @@ type checkoutFlags struct {
 	PickupWithin time.Duration `env:"TIFFIN_PICKUP_WITHIN" group:"Payments" default:"1h" help:"A paid order is cancelled if it has no rider this long after its food was due."`
 }
 
+func (f checkoutFlags) check() error {
+	if min(f.PayWithin, f.AnswerWithin, f.PickupWithin) < time.Second {
+		return errors.New("--pay-within, --answer-within and --pickup-within must each be 1s or more")
+	}
+	return nil
+}
+
 // addCheckout runs without a provider too, so that orders which were placed with one still end, and their refunds are kept.
 func (n *node) addCheckout(ctx context.Context, _ *broker.Config) error {
 	s, flags := &n.stores, n.config.Checkout
-	if min(flags.PayWithin, flags.AnswerWithin, flags.PickupWithin) < time.Second {
-		return errors.New("--pay-within, --answer-within and --pickup-within must each be 1s or more")
-	}
 	s.orders.AnswerWithin = flags.AnswerWithin
 	n.checkout = checkout.New(checkout.Config{
 		DB: s.db, Orders: s.orders, Ledger: n.ledger, Quotes: n.quotes, Provider: n.payments,

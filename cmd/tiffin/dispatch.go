@@ -11,7 +11,7 @@ import (
 )
 
 type dispatchFlags struct {
-	DispatchEvery time.Duration `env:"TIFFIN_DISPATCH_EVERY" group:"Dispatch" default:"2s" help:"Time between rounds."`
+	DispatchEvery time.Duration `env:"TIFFIN_DISPATCH_EVERY" hidden:"" default:"2s" help:"Time between rounds."`
 	OfferFor      time.Duration `env:"TIFFIN_OFFER_FOR" group:"Dispatch" default:"20s" help:"Time for a rider to answer an offer."`
 	SilentAfter   time.Duration `env:"TIFFIN_SILENT_AFTER" group:"Dispatch" default:"1m" help:"An order goes to another if its rider sends nothing for this long before pickup."`
 	ReachKm       float64       `env:"TIFFIN_REACH_KM" group:"Dispatch" default:"15" help:"Nobody further than this from a pickup is offered it."`

@@ -12,6 +12,7 @@ import (
 	"github.com/alecthomas/kong"
 )
 
+// A hidden flag is for tests, which shorten a time or stand in for a provider with it. It may go in any release.
 type commands struct {
 	Version kong.VersionFlag `help:"Print the version."`
 

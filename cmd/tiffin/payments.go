@@ -19,12 +19,17 @@ import (
 	"tiffin/ordersvc/payments/sandbox"
 )
 
-type paymentFlags struct {
-	Provider string `env:"TIFFIN_PAYMENTS" group:"Payments" name:"payments" enum:",razorpay,sandbox" default:"" placeholder:"NAME" help:"The payment provider: razorpay, or sandbox, which takes no money. Without one, checkout is off."`
-	PaidURL  string `env:"TIFFIN_PAID_URL" group:"Payments" default:"/order" placeholder:"URL" help:"Where the pay page sends the customer afterwards (default: ${default})."`
+// providerFlags are all that it takes to read a provider's payments and refunds.
+type providerFlags struct {
+	Provider    string `env:"TIFFIN_PAYMENTS" group:"Payments" name:"payments" enum:",razorpay,sandbox" default:"" placeholder:"NAME" help:"The payment provider: razorpay, or sandbox, which takes no money. Without one, checkout is off. Razorpay's keys are in TIFFIN_RAZORPAY_KEY_ID, _KEY_SECRET and _WEBHOOK_SECRET."`
+	RazorpayURL string `env:"TIFFIN_RAZORPAY_URL" hidden:"" default:"https://api.razorpay.com" placeholder:"URL" help:"Razorpay's API (default: ${default})."`
+}
 
-	RazorpayName string `env:"TIFFIN_RAZORPAY_NAME" group:"Payments" default:"Tiffin" placeholder:"NAME" help:"Your business, as Razorpay's page names it. The keys are in TIFFIN_RAZORPAY_KEY_ID, _KEY_SECRET and _WEBHOOK_SECRET."`
-	RazorpayURL  string `env:"TIFFIN_RAZORPAY_URL" group:"Payments" default:"https://api.razorpay.com" placeholder:"URL" help:"Razorpay's API (default: ${default})."`
+type paymentFlags struct {
+	providerFlags `embed:""`
+
+	PaidURL      string `env:"TIFFIN_PAID_URL" group:"Payments" default:"/order" placeholder:"URL" help:"Where the pay page sends the customer afterwards (default: ${default})."`
+	RazorpayName string `env:"TIFFIN_RAZORPAY_NAME" group:"Payments" default:"Tiffin" placeholder:"NAME" help:"Your business, as Razorpay's page names it."`
 
 	play bool // the demo says itself that its money is not real
 }
@@ -76,8 +81,8 @@ func (f paymentFlags) razorpay(base string) (provider, error) {
 }
 
 // books opens the provider for a command that only reads its payments and refunds.
-func (f paymentFlags) books(ctx context.Context, db *database.DB) (payments.Provider, error) {
-	return f.open(ctx, sandbox.Config{DB: db, Now: time.Now})
+func (f providerFlags) books(ctx context.Context, db *database.DB) (payments.Provider, error) {
+	return paymentFlags{providerFlags: f}.open(ctx, sandbox.Config{DB: db, Now: time.Now})
 }
 
 // addPayments sets n.payments, if there is a provider.

@@ -12,6 +12,7 @@ import (
 	"text/tabwriter"
 	"time"
 
+	"tiffin/internal/backup"
 	"tiffin/internal/database"
 	"tiffin/ordersvc/checkout"
 	"tiffin/ordersvc/ledger"
@@ -24,7 +25,7 @@ type reconcileCmd struct {
 	To       string        `placeholder:"TIME" help:"The end, which is not part of it (default: now)."`
 	Grace    time.Duration `default:"15m" help:"A payment or a refund that is younger may still be on its way."`
 	JSON     bool          `name:"json" help:"Print the report as JSON."`
-	Payments paymentFlags  `embed:""`
+	Payments providerFlags `embed:""`
 }
 
 func (c *reconcileCmd) Run(ctx context.Context) error {
@@ -70,7 +71,7 @@ func (c *reconcileCmd) Run(ctx context.Context) error {
 
 // database opens one that a server has used. It takes no lock, as the server may be running.
 func (c *reconcileCmd) database(ctx context.Context) (db *database.DB, err error) {
-	file := filepath.Join(c.Data, "orders.db")
+	file := filepath.Join(c.Data, backup.Database)
 	if c.Postgres != "" {
 		db, err = database.OpenPostgres(c.Postgres)
 	} else if _, err = os.Stat(file); err == nil {

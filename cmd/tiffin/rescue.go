@@ -15,12 +15,16 @@ type rescueFlags struct {
 	RescueDiscount int64         `env:"TIFFIN_RESCUE_DISCOUNT" group:"Money" default:"50" placeholder:"PERCENT" help:"Taken off the price of that food (default: ${default})."`
 }
 
+func (f rescueFlags) check() error {
+	if f.RescueFor < 0 || f.RescueFor > 30*time.Minute || f.RescueDiscount < 1 || f.RescueDiscount > 90 {
+		return errors.New("--rescue-for must be from 0s to 30m, and --rescue-discount from 1 to 90")
+	}
+	return nil
+}
+
 // addRescue comes after checkout and dispatch, which it adds to. It runs even when off, to end the offers that stand.
 func (n *node) addRescue(ctx context.Context, config *broker.Config) error {
 	s, flags := &n.stores, n.config.Rescue
-	if flags.RescueFor < 0 || flags.RescueFor > 30*time.Minute || flags.RescueDiscount < 1 || flags.RescueDiscount > 90 {
-		return errors.New("--rescue-for must be from 0s to 30m, and --rescue-discount from 1 to 90")
-	}
 	allowed := n.switches.Add("rescue", "Cancelled food is not offered to other customers. What has been ordered can still be paid for.")
 	rescues := &rescue.Service{
 		DB: s.db, Orders: s.orders, Positions: s.index, Catalog: n.catalog, Quotes: n.quotes, Roads: n.roads, For: flags.RescueFor, Discount: flags.RescueDiscount,

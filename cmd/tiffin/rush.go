@@ -45,7 +45,7 @@ func (c *rushCmd) Validate() error {
 	case c.Dispatch.OfferFor <= rush.Tick:
 		return fmt.Errorf("--offer-for must be over %v, which is what a simulated rider takes to answer", rush.Tick)
 	}
-	return errors.Join(c.Surge.check(), c.Dispatch.check())
+	return errors.Join(c.Surge.check(), c.Dispatch.check(), c.Checkout.check())
 }
 
 func (c *rushCmd) evening() rush.Evening {

@@ -50,7 +50,7 @@ type serveCmd struct {
 	MaxConnections     int           `env:"TIFFIN_MAX_CONNECTIONS" group:"Limits" placeholder:"N" help:"MQTT connections (default: as many as the limit on open files allows)."`
 	MaxHTTPConnections int           `env:"TIFFIN_MAX_HTTP_CONNECTIONS" group:"Limits" name:"max-http-connections" default:"10000" help:"HTTP connections. Past it, the one that has been idle longest is closed."`
 	MaxCalls           int           `env:"TIFFIN_MAX_CALLS" group:"Limits" default:"500" help:"HTTP calls a second by one person. A service may make 100 times as many, and an address with no token 20 times."`
-	ConnectTimeout     time.Duration `env:"TIFFIN_CONNECT_TIMEOUT" group:"Limits" default:"10s" help:"Time for a new connection to send CONNECT."`
+	ConnectTimeout     time.Duration `env:"TIFFIN_CONNECT_TIMEOUT" hidden:"" default:"10s" help:"Time for a new connection to send CONNECT."`
 	DrainTimeout       time.Duration `env:"TIFFIN_DRAIN_TIMEOUT" group:"Limits" default:"10s" help:"Time for work under way to finish after SIGTERM."`
 
 	generated extract.Source // the demo's city, in place of --osm
@@ -90,7 +90,8 @@ func (c *serveCmd) Validate() error {
 	case c.MaxHTTPConnections < 1 || c.MaxSubscriptions < 1 || c.MaxRate < 1 || c.MaxConnections < 0 || c.ConnectTimeout <= 0 || c.DrainTimeout <= 0 || c.LateAfter <= 0:
 		return errors.New("every limit must be above 0")
 	}
-	return errors.Join(c.Stores.check(), c.Dispatch.check(), c.Webhooks.check(), c.Surge.check(), c.Prices.check())
+	_, badStyle := c.Map.sources()
+	return errors.Join(badStyle, c.Checkout.check(), c.Ledger.check(), c.Rescue.check(), c.Stores.check(), c.Dispatch.check(), c.Webhooks.check(), c.Surge.check(), c.Prices.check())
 }
 
 func (c *serveCmd) Run(ctx context.Context) error {

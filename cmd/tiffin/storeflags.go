@@ -37,7 +37,7 @@ type storeFlags struct {
 	KafkaKeep       time.Duration `env:"TIFFIN_KAFKA_KEEP" group:"Kafka" default:"24h" help:"How long fixes stay in Kafka for other systems, if they are archived by then."`
 
 	Archive      archiveFlags  `embed:""`
-	ArchiveEvery time.Duration `env:"TIFFIN_ARCHIVE_EVERY" group:"Archive" default:"1m" help:"How often the journal is archived."`
+	ArchiveEvery time.Duration `env:"TIFFIN_ARCHIVE_EVERY" hidden:"" default:"1m" help:"How often the journal is archived."`
 	Retention    time.Duration `env:"TIFFIN_RETENTION" group:"Archive" placeholder:"TIME" help:"Delete fixes older than this, such as 90d, and at least 1d (default: never)."`
 }
 

@@ -17,7 +17,7 @@ import (
 type surgeFlags struct {
 	Levers          bool          `env:"TIFFIN_LEVERS" group:"Surge" default:"true" help:"Pull levers where stress is high; --levers=false only shows it."`
 	LeversFrom      []float64     `env:"TIFFIN_LEVERS_FROM" group:"Surge" default:"0.6,1.2,1.6,2,2.4" help:"The stress that pulls each: batch, shrink, throttle, fee, promise."`
-	StressSmoothing time.Duration `env:"TIFFIN_STRESS_SMOOTHING" group:"Surge" default:"3m" help:"How slowly stress follows demand, and the least time before a lever is let go."`
+	StressSmoothing time.Duration `env:"TIFFIN_STRESS_SMOOTHING" hidden:"" default:"3m" help:"How slowly stress follows demand, and the least time before a lever is let go."`
 	ShrinkKm        []float64     `env:"TIFFIN_SHRINK_KM" group:"Surge" default:"5,3" help:"The delivery radius when it first shrinks, and at the highest stress."`
 	ThrottleAt      int           `env:"TIFFIN_THROTTLE_AT" group:"Surge" default:"8" help:"The most orders in a throttled kitchen that has no limit of its own."`
 	MaxSurgeFee     *int64        `env:"TIFFIN_MAX_SURGE_FEE" group:"Surge" placeholder:"N" help:"In minor units (default: --delivery-fee)."`

@@ -25,6 +25,8 @@ func (s *Service) takeWebhook(w http.ResponseWriter, r *http.Request) *api.Probl
 	if s.Provider == nil {
 		return errOff
 	}
+	// Anybody may call this, and holds one of the order path's places meanwhile. Other routes give a body as long.
+	_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(5 * time.Second)) // the sandbox's calls have no connection
 	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, mostWebhookBytes))
 	if err != nil {
 		return api.Fail(http.StatusBadRequest, "the body was cut short, or is over 256 KiB")

@@ -2,13 +2,19 @@ package main
 
 import (
 	"context"
+	"crypto/tls"
+	"errors"
 	"fmt"
+	"log/slog"
 	"maps"
 	"net"
+	"net/http"
 	"net/netip"
 	"slices"
 	"strings"
+	"time"
 
+	"tiffin/internal/shed"
 	"tiffin/internal/socket"
 )
 
@@ -77,4 +83,35 @@ func (ls listeners) url() string {
 		return fmt.Sprintf("%s://localhost:%d", scheme, at.Port())
 	}
 	return scheme + "://" + at.String()
+}
+
+// serve starts to answer on every listener.
+func (n *node) serve(routes http.Handler, secure *tls.Config) {
+	n.http = &http.Server{
+		Handler: routes, TLSConfig: secure.Clone(), MaxHeaderBytes: 64 << 10, ConnState: shed.Connections(n.config.MaxHTTPConnections),
+		ReadHeaderTimeout: 10 * time.Second, ReadTimeout: 2 * time.Minute, WriteTimeout: 3 * time.Minute, IdleTimeout: 5 * time.Minute,
+		ErrorLog: slog.NewLogLogger(slog.Default().Handler(), slog.LevelWarn),
+	}
+	for name, listener := range n.listeners {
+		if name == "metrics" {
+			n.serveMetrics(listener)
+			continue
+		}
+		n.background.Go(func() {
+			var err error
+			switch name {
+			case "mqtt":
+				n.broker.ServeTCP(listener)
+			case "mqtts":
+				n.broker.ServeTLS(listener, secure)
+			case "http":
+				err = n.http.Serve(listener)
+			case "https":
+				err = n.http.ServeTLS(listener, "", "")
+			}
+			if err != nil && !errors.Is(err, http.ErrServerClosed) {
+				slog.Error("a listener has stopped", "flag", name, "error", err)
+			}
+		})
+	}
 }

@@ -5,9 +5,7 @@ import (
 	"context"
 	"crypto/tls"
 	"errors"
-	"log/slog"
 	"net/http"
-	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -18,13 +16,10 @@ import (
 	"tiffin/eta"
 	"tiffin/ingest"
 	"tiffin/internal/api"
-	"tiffin/internal/archive"
 	"tiffin/internal/auth"
 	"tiffin/internal/certs"
-	"tiffin/internal/history"
 	"tiffin/internal/lease"
 	"tiffin/internal/roads"
-	"tiffin/internal/shed"
 	"tiffin/internal/snap"
 	"tiffin/internal/socket"
 	"tiffin/internal/switches"
@@ -67,18 +62,6 @@ type node struct {
 
 // A feature adds its routes, hearers and jobs to a node that is starting, and its part to the broker's config.
 type feature func(context.Context, *broker.Config) error
-
-// An undoList stops things in the reverse of the order that they were started in.
-type undoList []func() error
-
-func (u *undoList) add(steps ...func() error) { *u = append(*u, steps...) }
-
-func (u undoList) run() (err error) {
-	for _, step := range slices.Backward(u) {
-		err = errors.Join(err, step())
-	}
-	return err
-}
 
 // startNode returns once the server is ready. From then on it runs until stop is called, whatever becomes of ctx.
 func startNode(ctx context.Context, c *serveCmd, tokens auth.Tokens) (*node, error) {
@@ -128,7 +111,6 @@ func (n *node) start(ctx context.Context, c *serveCmd) (err error) {
 	n.links = auth.Links{Secret: n.tokens.Secret, Base: strings.TrimSuffix(cmp.Or(c.PublicURL, n.listeners.url()), "/")}
 	n.routes, n.fixes = api.New(n.tokens), ingest.New(s.orders, s.index, s.journal, s.bus)
 	routes, fixes := n.routes, n.fixes
-	past := archive.New(archive.Config{DB: s.db, Journal: s.journal, Files: s.files, Every: c.Stores.ArchiveEvery, Retention: c.Stores.Retention})
 	config := broker.Config{
 		Tokens: n.tokens, Links: n.links, Orders: s.orders, Ingest: fixes, Index: s.index, Peers: s.bus, Loops: loops,
 		Limits: broker.Limits{
@@ -136,24 +118,20 @@ func (n *node) start(ctx context.Context, c *serveCmd) (err error) {
 			ConnectWithin: c.ConnectTimeout, Connections: cmp.Or(c.MaxConnections, socket.Capacity()),
 		},
 	}
-	for _, add := range []feature{n.addSwitches, n.addShedding, n.addRoads, n.addCatalog, n.addETAs, n.addLedger, n.addPayments, n.addCheckout, n.addPages, n.addSupport, n.addPhones, n.addDispatch, n.addRescue, n.addWebhooks, n.addSurge} {
+	for _, add := range []feature{
+		n.addSwitches, n.addShedding, n.addRoads, n.addHistory, n.addCatalog, n.addETAs, n.addLedger, n.addPayments,
+		n.addCheckout, n.addPages, n.addSupport, n.addPhones, n.addDispatch, n.addRescue, n.addWebhooks, n.addSurge,
+	} {
 		if err := add(ctx, &config); err != nil {
 			return err
 		}
 	}
 	n.broker = broker.New(config)
 	n.hearers = append(n.hearers, fixes.Changed, n.broker.Changed)
-	n.work(ctx, past)
+	n.work(ctx)
 
 	s.orders.Serve(routes, s.index, n.links)
 	fixes.Serve(routes, n.roads)
-	history.Serve(routes, past)
-	history.ServeRides(routes, past, n.matcher)
-	erasers := []history.Eraser{past.Erase, fixes.Forget}
-	if s.sqlite != nil {
-		erasers = append(erasers, s.sqlite.Forget)
-	}
-	history.ServeErasure(routes, past, erasers...)
 	if c.Stores.has("gateway") {
 		routes.Mux.Handle("GET /mqtt", n.broker)
 	}
@@ -165,7 +143,7 @@ func (n *node) start(ctx context.Context, c *serveCmd) (err error) {
 }
 
 // work connects the parts to the news of changes, and starts what runs by itself.
-func (n *node) work(ctx context.Context, past *archive.Archive) {
+func (n *node) work(ctx context.Context) {
 	s, flags := &n.stores, &n.config.Stores
 	hear := func(change wire.Change) {
 		for _, tell := range n.hearers {
@@ -184,48 +162,12 @@ func (n *node) work(ctx context.Context, past *archive.Archive) {
 	for name, ping := range s.pings {
 		n.background.Go(func() { watchStore(ctx, name, ping) })
 	}
-	for _, job := range append(n.jobs, n.fixes.Run, past.Watch, s.dropQuietRiders) {
+	for _, job := range append(n.jobs, n.fixes.Run, s.dropQuietRiders) {
 		n.background.Go(func() { job(ctx) })
-	}
-	if s.sqlite != nil && flags.Retention > 0 { // in Redis, positions expire by themselves
-		n.background.Go(func() { s.expirePositions(ctx, flags.ArchiveEvery, flags.Retention) })
 	}
 	if flags.has("orders") {
 		relay := func(ctx context.Context, l lease.Lease) { s.orders.Relay(ctx, l, publish) }
 		n.background.Go(func() { lease.Hold(ctx, s.db, "outbox", relay) })
-	}
-	if flags.has("archive") {
-		n.background.Go(func() { lease.Hold(ctx, s.db, "archive", past.Run) })
-	}
-}
-
-func (n *node) serve(routes http.Handler, secure *tls.Config) {
-	n.http = &http.Server{
-		Handler: routes, TLSConfig: secure.Clone(), MaxHeaderBytes: 64 << 10, ConnState: shed.Connections(n.config.MaxHTTPConnections),
-		ReadHeaderTimeout: 10 * time.Second, ReadTimeout: 2 * time.Minute, WriteTimeout: 3 * time.Minute, IdleTimeout: 5 * time.Minute,
-		ErrorLog: slog.NewLogLogger(slog.Default().Handler(), slog.LevelWarn),
-	}
-	for name, listener := range n.listeners {
-		if name == "metrics" {
-			n.serveMetrics(listener)
-			continue
-		}
-		n.background.Go(func() {
-			var err error
-			switch name {
-			case "mqtt":
-				n.broker.ServeTCP(listener)
-			case "mqtts":
-				n.broker.ServeTLS(listener, secure)
-			case "http":
-				err = n.http.Serve(listener)
-			case "https":
-				err = n.http.ServeTLS(listener, "", "")
-			}
-			if err != nil && !errors.Is(err, http.ErrServerClosed) {
-				slog.Error("a listener has stopped", "flag", name, "error", err)
-			}
-		})
 	}
 }
 

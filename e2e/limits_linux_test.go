@@ -182,7 +182,7 @@ func (n *node) awaitSeries(series string) string {
 
 func (n *node) httpExcesses() (table []excess) {
 	const fixes, kitchen, menu, terabyte = "POST /v1/riders/r1/fixes", "PUT /v1/restaurants/k1", "PUT /v1/restaurants/k1/menu", 1 << 40
-	const named = `{"name":"k","location":{"lat":1,"lon":1},`
+	const named = `{"name":"k","time_zone":"UTC","location":{"lat":1,"lon":1},`
 	rider, cook, customer := token("rider", "r1"), token("restaurant", "k1"), token("customer", "c1")
 	pours := func(head string, rest io.Reader) func(*testing.T) string {
 		return func(t *testing.T) string { return pour(t, n.http, head, rest, httpAnswer) }
@@ -190,7 +190,9 @@ func (n *node) httpExcesses() (table []excess) {
 	calls := func(bearer, call, body string) func(*testing.T) string {
 		return pours(requestHead(call, bearer, len(body)), strings.NewReader(body))
 	}
-	list := func(element string, count int) string { return "[" + strings.Repeat(element+",", count) + element + "]" }
+	list := func(element string, count int) string {
+		return "[" + strings.Repeat(element+",", count) + element + "]"
+	}
 
 	description := decode[struct {
 		Paths map[string]map[string]struct{ RequestBody, Security any }

@@ -74,9 +74,11 @@ func FuzzAnyWaysAndRestrictionsGiveFiniteRoutes(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		s := draw("a b c\n\nd e f\n\ng h i")
 		for i, word := range strings.Fields(text[:min(len(text), 200)]) {
-			if strings.Contains(word, ">") {
+			switch {
+			case len(word) == 1:
+			case strings.Contains(word, ">"):
 				s.add(word + " restriction=" + []string{"no_left_turn", "only_straight_on"}[i%2])
-			} else if len(word) > 1 {
+			default:
 				s.add(word + " oneway=" + []string{"no", "no", "yes"}[i%3])
 			}
 		}

@@ -7,10 +7,12 @@ package e2e
 import (
 	"bufio"
 	"bytes"
+	"errors"
 	"fmt"
 	"io"
 	"net"
 	"net/http"
+	"os"
 	"regexp"
 	"strings"
 	"sync"
@@ -65,7 +67,7 @@ func httpAnswer(in *bufio.Reader) string {
 
 func untilClosed(in *bufio.Reader) string {
 	all, err := io.ReadAll(in)
-	if timeout, ok := err.(net.Error); ok && timeout.Timeout() {
+	if errors.Is(err, os.ErrDeadlineExceeded) {
 		return "it is still open"
 	}
 	return strings.ToValidUTF8(string(all), "") + "; closed"

@@ -16,14 +16,13 @@ type request struct {
 	subject func(key string) string
 	body    any    // in it and in the query, KEY is the sample's key, ID its subject and NOW the time
 	caller  string // the backend, if empty
-	once    bool   // a second call would have nothing to do
+	samples int    // 21, if 0
 }
 
 var placeholder = regexp.MustCompile(`{\w+}`)
 
 func (f *firm) trialOf(r request) trial {
-	samples := map[bool]int{false: 21, true: 1}[r.once]
-	return trial{r.name, samples, func(key string) func() {
+	return trial{r.name, cmp.Or(r.samples, 21), func(key string) func() {
 		subject := key
 		if r.subject != nil {
 			subject = r.subject(key)
@@ -97,7 +96,7 @@ func (f *firm) requests() []request {
 		{name: "GET /v1/ledger/balances?book=restaurant"},
 		{name: "GET /v1/ledger/balances?book=rider"},
 		{name: "GET /v1/ledger/balances?book=customer"},
-		{name: "GET /v1/attention, the first", once: true},
+		{name: "GET /v1/attention, the first", samples: 1},
 		{name: "GET /v1/attention"},
 		{name: "GET /v1/search?q=17"},
 		{name: "GET /v1/audit"},
@@ -117,8 +116,8 @@ func (f *firm) requests() []request {
 		{name: "GET /v1/osmand/{token}?" + osmAnd, subject: app},
 		{name: "POST /v1/osmand/{token}?" + osmAnd, subject: app},
 		{name: "POST /v1/riders/{id}/devices"},
-		{name: "DELETE /v1/riders/{id}/devices/{device}", subject: device},
-		{name: "DELETE /v1/riders/{id}/devices", subject: func(key string) string { device(key); return key }},
+		{name: "DELETE /v1/riders/{id}/devices/{device}", subject: device, samples: 3},
+		{name: "DELETE /v1/riders/{id}/devices", subject: func(key string) string { device(key); return key }, samples: 3},
 		{name: "PUT /v1/restaurants/{id}, 50 or 500 dishes", body: kitchenBody("k", 50*f.size)},
 		{name: "PUT /v1/restaurants/{id}/menu, 50 or 500 dishes", subject: is("k50"), body: menu},
 		{name: "PUT /v1/restaurants/{id}/menu/{dish}/availability", subject: is("k51 dosa"), body: object{"available": false}},
@@ -143,7 +142,7 @@ func (f *firm) requests() []request {
 		{name: "POST /v1/webhooks/failures/{id}/resend", subject: failure},
 		{name: "PUT /v1/orders/{id}", subject: rider, body: importAt("k3", "KEY")},
 		{name: "DELETE /v1/riders/{id}/history", subject: withPast},
-		{name: "POST /v1/webhooks/failures/resend, 100 or 1000", once: true},
+		{name: "POST /v1/webhooks/failures/resend, 100 or 1000", samples: 1},
 	}
 }
 

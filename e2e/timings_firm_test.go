@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"bytes"
-	"database/sql"
 	"fmt"
 	"io"
 	"math/rand/v2"
@@ -133,7 +132,7 @@ func (f *firm) grow(size int) {
 			}
 			f.sell(fmt.Sprint("c", i), fmt.Sprint("k", i%sellingKitchens), fmt.Sprint("r", i%sellingRiders), events...)
 		})
-		eventually(f.t, "the refunds are made", func() bool { return f.gauge("tiffin_refunds_owed") == 0 })
+		f.awaitNo("refunds WHERE try_at > 0")
 		f.firstDayEnded = ago(0)
 	}
 	f.stop()
@@ -141,14 +140,7 @@ func (f *firm) grow(size int) {
 	f.start()
 	add(usualOpen, func(n string) { f.call(service, "PUT", "/v1/orders/o"+n, importAt("k"+n, "r"+n)) })
 	spread(f.t, size*usualRiders, 16, func(i int) { f.stand(fmt.Sprint("r", i), fmt.Sprint("r", i)) })
-	eventually(f.t, "every webhook has been tried", func() bool {
-		var untried int
-		f.inDatabase(func(db *sql.DB) {
-			must(f.t, db.QueryRow(`SELECT count(*) FROM webhooks WHERE tries = 0`).Scan(&untried))
-		})
-		time.Sleep(200 * time.Millisecond)
-		return untried == 0
-	})
+	f.awaitNo("webhooks WHERE tries = 0")
 	f.size = size
 	f.t.Logf("%d times the usual data took %.0f s to make; at rest, the server uses %.1f%% of a core", size, time.Since(start).Seconds(), f.idleCPU())
 }

@@ -20,6 +20,16 @@ func (f *firm) inDatabase(use func(*sql.DB)) {
 	use(db)
 }
 
+// awaitNo waits until the server has worked off some rows.
+func (f *firm) awaitNo(rows string) {
+	f.inDatabase(func(db *sql.DB) {
+		eventually(f.t, "there are no "+rows, func() (none bool) {
+			must(f.t, db.QueryRow(`SELECT NOT EXISTS (SELECT 1 FROM `+rows+`)`).Scan(&none))
+			return none
+		})
+	})
+}
+
 // daysRows are what a day's sales leave behind. In a copy, keys end with the day's number, and times are moved back.
 var daysRows = []struct{ table, where, keys, times string }{
 	{"orders", "id IN (DAY)", "id", "placed_at paid_at ready_at assigned_at promised_at"},

@@ -27,14 +27,14 @@ func (f *firm) trialOf(r request) trial {
 		if r.subject != nil {
 			subject = r.subject(key)
 		}
-		call, _, _ := strings.Cut(r.name, ", ")
-		for id := range strings.FieldsSeq(subject) {
-			call = strings.Replace(call, cmp.Or(placeholder.FindString(call), "{}"), id, 1)
-		}
 		now := fmt.Sprint(ago(0))
 		fill := strings.NewReplacer("KEY", key, `"ID"`, `"`+subject+`"`, "=ID", "="+subject, `"NOW"`, now, "NOW", now, "HERE", "lat=30.73&lon=76.77",
 			`"TODAY"`, fmt.Sprint(ago(12*time.Hour)), "TODAY", fmt.Sprint(ago(12*time.Hour))).Replace
+		call, _, _ := strings.Cut(r.name, ", ")
 		method, path, _ := strings.Cut(fill(call), " ")
+		for id := range strings.FieldsSeq(subject) { // after fill, as a random id may hold one of its words
+			path = strings.Replace(path, cmp.Or(placeholder.FindString(path), "{}"), id, 1)
+		}
 		header := http.Header{"Authorization": {"Bearer " + tokenOfCaller(fill(cmp.Or(r.caller, theBackend)))}, "Idempotency-Key": {key}}
 		body := fill(string(encode(r.body)))
 		return func() {

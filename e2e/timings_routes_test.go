@@ -59,10 +59,10 @@ func (f *firm) requests() []request {
 		sold      = is(delivered(fmt.Sprint("sold", f.size)))
 		open      = is(carried(fmt.Sprint("open", f.size)))
 		fix       = object{"ts": "NOW", "lat": 30.73, "lon": 76.77}
-		menu      = "id,name,price\n"
+		menu      = []byte("id,name,price\n")
 	)
 	for i := range 50 * f.size {
-		menu += fmt.Sprintf("%d,Thali %[1]d,99.50\n", i)
+		menu = fmt.Appendf(menu, "%d,Thali %[1]d,99.50\n", i)
 	}
 	f.failures = decode[struct{ Failures []struct{ ID string } }](f.t, f.call(service, "GET", "/v1/webhooks/failures", nil).body).Failures
 	const osmAnd, buyer = "lat=30.73&lon=76.77&timestamp=NOW", "customer KEY"

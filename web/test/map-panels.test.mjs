@@ -132,6 +132,15 @@ test("an agent at work", async (t) => {
     await page.getByRole("button", { name: "0 Late" }).waitFor();
   });
 
+  await t.test("a delivery says how far from the door it was tapped", async () => {
+    await server.shift("hasty");
+    await server.call("PUT", path("orders", "early"), { customer: "c", ...places, rider: "hasty" });
+    await server.call("POST", path("riders", "hasty", "/fixes"), { ts: Date.now(), ...at(600, 300) });
+    for (const type of ["pickup", "deliver"]) await server.move("early", type);
+    await visit(page, { order: "early" });
+    await shows(/^Delivered, (299|300|301) m from the door$/);
+  });
+
   await t.test("a rider's panel says why they can't be seen", async () => {
     await server.shift("coarse");
     await server.publish("coarse", { ...at(0, 0), acc: 900 });

@@ -8,6 +8,7 @@ export interface Step extends Order {
   at: number;
   role: string;
   by: string;
+  from_door_m?: number;
 }
 
 const moves: Record<string, string> = {
@@ -30,10 +31,11 @@ const moves: Record<string, string> = {
   cancel: "Cancelled",
 };
 
-function describe({ type, rider, state }: Step, before?: Step): ComponentChildren {
+function describe({ type, rider, state, from_door_m }: Step, before?: Step): ComponentChildren {
   const link = rider && <RiderLink id={rider} />;
   if (type === "assign") return [before?.rider ? "Reassigned to " : "Assigned to ", link];
   if (type === "import" && rider) return ["Order received, for ", link];
+  if (from_door_m !== undefined) return `Delivered, ${from_door_m} m from the door`;
   return moves[type] ?? states[state][0];
 }
 

@@ -52,14 +52,18 @@ func TestABadGroundStopsTheStartAndIsNamed(t *testing.T) {
 	t.Parallel()
 	xml := filepath.Join(t.TempDir(), "city.osm")
 	must(t, os.WriteFile(xml, []byte(`<?xml version="1.0"?><osm version="0.6"></osm>`), 0o600))
-	for _, c := range []struct{ command, flag, value, says string }{
-		{"serve", "--map-style", "style.json", "--map-style must look like"},
-		{"serve", "--map-style", "https://maps.example.com;script-src/style.json", "--map-style must look like"},
-		{"serve", "--osm", xml, `city\.osm.*\.osm\.pbf`},
-		{"demo", "--osm", "absent.osm.pbf", "absent.osm.pbf: no such file"},
+	const usage = 80 // the exit code for a flag that is wrong on its face
+	for _, c := range []struct {
+		command, flag, value, says string
+		code                       int
+	}{
+		{"serve", "--map-style", "style.json", "--map-style must look like", usage},
+		{"serve", "--map-style", "https://maps.example.com;script-src/style.json", "--map-style must look like", usage},
+		{"serve", "--osm", xml, `city\.osm.*\.osm\.pbf`, 1},
+		{"demo", "--osm", "absent.osm.pbf", "absent.osm.pbf: no such file", 1},
 	} {
 		run := inBackground(t, []string{"TIFFIN_DATA=" + t.TempDir()}, c.command, c.flag, c.value, "--mqtt", need.Address(t), "--http", need.Address(t))
 		run.printed(c.says)
-		run.exits(1)
+		run.exits(c.code)
 	}
 }

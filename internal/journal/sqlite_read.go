@@ -103,6 +103,9 @@ func (j *SQLite) trim(ctx context.Context, before int64) error {
 		if err := j.tidy(ctx, `DELETE FROM batches WHERE seq < $1; UPDATE log SET start = $1`, start); err != nil {
 			return err
 		}
+		if start < before {
+			time.Sleep(30 * time.Millisecond) // what is deleted is overwritten, up to a megabyte at a time
+		}
 	}
 	j.index.trim(before)
 	return nil

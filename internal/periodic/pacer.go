@@ -19,14 +19,14 @@ func (p *Pacer) Step() {
 }
 
 // Rest gives way if it is time to, and for longer the more the others had to do meanwhile: beside a gateway at its
-// limit, the work gets about a tenth of the core. It sleeps even if they had nothing, because after runtime.Gosched
+// limit, the work gets about a twentieth of the core. It sleeps even if they had nothing, because after runtime.Gosched
 // the scheduler comes straight back, without having polled the network.
 func (p *Pacer) Rest() {
 	if now := time.Now(); p.since.IsZero() {
 		p.since = now
 	} else if now.Sub(p.since) > time.Millisecond {
 		runtime.Gosched()
-		time.Sleep(min(50*time.Microsecond+10*time.Since(now), 7*time.Millisecond))
+		time.Sleep(min(50*time.Microsecond+20*time.Since(now), 15*time.Millisecond))
 		p.since = time.Now()
 	}
 }

@@ -70,7 +70,7 @@ func (s *session) logIn(pk *packets.Packet) *farewell {
 
 		User: []packets.UserProperty{{Key: "time", Val: strconv.FormatInt(time.Now().UnixMilli(), 10)}}, // phones' clocks are often wrong
 	}
-	if !isStaff(who) && !who.SendsFixes() {
+	if !who.IsStaff() && !who.SendsFixes() {
 		connack.Properties.MaximumPacketSize = min(connack.Properties.MaximumPacketSize, smallPacket)
 	}
 	clientID := strings.Clone(pk.Connect.ClientIdentifier)

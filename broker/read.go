@@ -87,7 +87,7 @@ func (s *session) read(b []byte, now time.Time, mayBlock bool) (rest []byte, unf
 
 // needsRoom is true of a backlog of fixes, and of anything from staff, who may subscribe to many topics at once.
 func (s *session) needsRoom(head byte) bool {
-	return s.connected && (isStaff(s.who) || s.track != nil && head>>4 == packets.Publish)
+	return s.connected && (s.who.IsStaff() || s.track != nil && head>>4 == packets.Publish)
 }
 
 // charge counts a packet against the rate limit. Past it a connection is read more slowly, so nothing is lost. The

@@ -29,8 +29,6 @@ func (s *shares) add(who auth.Identity, change int32) int {
 // greedy is true of someone who has had their share. It is called under mu.
 func (b *Broker) greedy(who auth.Identity) bool {
 	ofOthers := 4 * len(b.clients) / len(b.shares) // twice the mean count
-	limited := who.SendsFixes() || !isStaff(who) && len(b.clients) >= b.Limits.Connections/2
+	limited := who.SendsFixes() || !who.IsStaff() && len(b.clients) >= b.Limits.Connections/2
 	return limited && b.shares.add(who, 0) >= fairShare+ofOthers
 }
-
-func isStaff(who auth.Identity) bool { return who.Role == auth.Agent || who.Role == auth.Service }

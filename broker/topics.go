@@ -56,7 +56,7 @@ var (
 	mapCell = &topicKind{
 		prefix: "map/", valid: func(id string) bool { _, ok := wire.ParseCell(id); return ok },
 		snapshot: func(context.Context, *Broker, string) ([]wire.Order, error) { return nil, nil },
-		allows:   func(who auth.Identity, _ string, _ []wire.Order) bool { return isStaff(who) },
+		allows:   func(who auth.Identity, _ string, _ []wire.Order) bool { return who.IsStaff() },
 		view:     func(sub *subscription) view { return sourceView{sub.session.broker.Cells(sub.topic.id, sub)} },
 	}
 )

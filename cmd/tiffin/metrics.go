@@ -3,7 +3,6 @@ package main
 import (
 	"net"
 	"net/http"
-	"slices"
 	"strings"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -25,7 +24,7 @@ func (n *node) metrics() http.HandlerFunc {
 		switch who, err := n.tokens.Verify(r.Context(), token); {
 		case token == "":
 			none.ServeHTTP(w, r)
-		case err == nil && slices.Contains(api.Staff, who.Role):
+		case err == nil && who.IsStaff():
 			all.ServeHTTP(w, r)
 		default:
 			api.Fail(http.StatusForbidden, rule).ServeHTTP(w, r)

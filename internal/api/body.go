@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
-	"slices"
 	"sync"
 
 	"tiffin/internal/auth"
@@ -53,7 +52,7 @@ type largeBodies struct {
 
 // TakeLargeBody is for a body that may be over SmallBody. Unless it refuses, call done when the body is no longer held.
 func (a *API) TakeLargeBody(who auth.Identity) (done func(), refusal *Problem) {
-	if slices.Contains(Staff, who.Role) {
+	if who.IsStaff() {
 		return func() {}, nil
 	}
 	l, person := &a.large, string(who.Role)+" "+who.ID

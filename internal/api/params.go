@@ -10,7 +10,7 @@ import (
 )
 
 // Staff are the roles that see every rider and order.
-var Staff = []auth.Role{auth.Agent, auth.Service}
+var Staff = auth.Staff
 
 // An ID is an id in a path or a body, which huma checks.
 type ID string

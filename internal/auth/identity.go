@@ -2,6 +2,7 @@
 package auth
 
 import (
+	"slices"
 	"strings"
 	"time"
 
@@ -44,6 +45,12 @@ type Identity struct {
 func (i Identity) ActsFor(role Role, id string) bool {
 	return i.Role == Service || i.Role == role && i.ID == id
 }
+
+// Staff are agents, and the operator's backend.
+var Staff = []Role{Agent, Service}
+
+// IsStaff reports whether the caller is one of them.
+func (i Identity) IsStaff() bool { return slices.Contains(Staff, i.Role) }
 
 // SendsFixes reports whether the caller's own fixes are those of the rider that their ID names.
 func (i Identity) SendsFixes() bool { return i.Role == Rider || i.Role == Device }

@@ -114,8 +114,5 @@ func (j *SQLite) trim(ctx context.Context, before int64) error {
 // tidy runs one small transaction, and then leaves the file and the core to the fixes for a moment.
 func (j *SQLite) tidy(ctx context.Context, statement string, args ...any) error {
 	defer time.Sleep(10 * time.Millisecond)
-	return j.db.Write(ctx, func(tx database.Tx) error {
-		_, err := tx.ExecContext(ctx, statement, args...)
-		return err
-	})
+	return j.db.Exec(ctx, statement, args...)
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"net/http"
-	"slices"
 
 	"github.com/danielgtaylor/huma/v2"
 
@@ -58,7 +57,7 @@ type Statement struct {
 }
 
 func (in *statementCall) account(who auth.Identity) (Account, error) {
-	if slices.Contains(api.Staff, who.Role) {
+	if who.IsStaff() {
 		named := Account{in.Book, string(in.Holder)}
 		return named, named.check()
 	}

@@ -1,5 +1,5 @@
 # From the top of the repository: docker build -f deploy/Dockerfile -t tiffin .
-FROM --platform=$BUILDPLATFORM golang:1.26 AS build
+FROM --platform=$BUILDPLATFORM golang:1.27 AS build
 WORKDIR /src
 COPY . .
 ARG TARGETOS TARGETARCH

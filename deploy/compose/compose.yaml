@@ -62,7 +62,7 @@ services:
     command: [redis-server, --save, "", --requirepass, "${REDIS_PASSWORD:?}"] # the nodes refill it
 
   kafka:
-    image: apache/kafka:4.1.0
+    image: apache/kafka:4.4.0
     restart: unless-stopped
     environment:
       KAFKA_NODE_ID: 1

@@ -7,7 +7,7 @@
     <dependency>
       <groupId>com.graphhopper</groupId>
       <artifactId>graphhopper-core</artifactId>
-      <version>11.0</version>
+      <version>11.1</version>
     </dependency>
   </dependencies>
 </project>

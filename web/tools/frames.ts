@@ -91,7 +91,7 @@ async function measure(page: Page, during: () => Promise<unknown>) {
 async function drag(page: Page): Promise<void> {
   await page.mouse.move(900, 480);
   await page.mouse.down();
-  for (const began = Date.now(); Date.now() - began < seconds * 1000; ) {
+  for (const began = Date.now(); Date.now() - began < seconds * 1000;) {
     const turned = (Date.now() - began) / 400;
     await page.mouse.move(900 + 30 * Math.sin(turned), 480 + 20 * Math.sin(2 * turned));
   }

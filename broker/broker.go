@@ -77,7 +77,7 @@ func New(config Config) *Broker {
 		Config: config, hub: hub{subscriptions: map[topic][]*subscription{}},
 		sessions: map[*session]struct{}{}, clients: map[client]*session{}, lobby: newLobby(socket.Capacity()),
 	}
-	b.arrivals = peers.Handle(b.Peers, "arrival", b.arrived)
+	b.arrivals = b.Peers.Handle("arrival", b.arrived)
 	return b
 }
 

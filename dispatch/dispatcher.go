@@ -68,7 +68,7 @@ func New(config Config) *Dispatcher {
 		Config: config, inboxes: inboxes{of: map[string][]*inbox{}, now: config.Orders.Now}, memory: newMemory(config.Orders.Now()),
 		logs: rate.Sometimes{Interval: time.Minute},
 	}
-	d.mail = peers.Handle(config.Peers, "offers", d.inboxes.deliver)
+	d.mail = config.Peers.Handle("offers", d.inboxes.deliver)
 	return d
 }
 

@@ -199,7 +199,7 @@ func TestAnIdleRiderIsToldToMoveOnlyNowAndThen(t *testing.T) {
 	simulate(t, func(t *testing.T, r *rig) {
 		var mail mailbox
 		defer r.Subscribe("r1", &mail)()
-		round := &round{Dispatcher: r.Dispatcher, region: region{plane: planeAt(kitchen)}}
+		round := &round{Dispatcher: r.Dispatcher, plane: planeAt(kitchen)}
 		for i, step := range []struct {
 			after  time.Duration
 			metres float64

@@ -74,7 +74,7 @@ func (r *round) makeOffers(ctx context.Context, l lease.Lease, plan planner.Resu
 
 // draft turns a trip into an offer, all but its times.
 func (r *round) draft(trip planner.Trip, waiting map[string]wire.Order) record {
-	offer := record{rider: trip.Rider, outcome: open, terms: terms{From: map[string]string{}, Carrying: map[string]bool{}}}
+	offer := record{rider: trip.Rider, outcome: open, From: map[string]string{}, Carrying: map[string]bool{}}
 	offer.ID, offer.SetOffAt, offer.PickupAt = rand.Text(), trip.SetOff.UnixMilli(), trip.Pickup.UnixMilli()
 	offer.Trip = offer.ID
 	carried := r.known.carried[trip.Rider]

@@ -14,11 +14,11 @@ import (
 
 // Serve adds the routes, which every node answers whatever its roles.
 func (d *Dispatcher) Serve(a *api.API) {
-	api.Route(a, huma.Operation{
+	a.Route(huma.Operation{
 		OperationID: "get-offers", Method: http.MethodGet, Path: "/v1/riders/{id}/offers", Summary: "A rider's open offers",
 	}, []auth.Role{auth.Rider, auth.Agent, auth.Service}, d.getOffers)
 	for _, verb := range []string{"accept", "decline"} {
-		api.Route(a, huma.Operation{
+		a.Route(huma.Operation{
 			OperationID: verb + "-offer", Method: http.MethodPost, Path: "/v1/offers/{id}/" + verb, Summary: "Answer an offer: " + verb,
 			Description: "A repeat gets the same answer. The code of a 409 is the offer's outcome: expired, withdrawn, accepted or declined.",
 		}, []auth.Role{auth.Rider, auth.Service}, func(ctx context.Context, who auth.Identity, in *api.Path) (*api.Answer[Answered], error) {
@@ -26,7 +26,7 @@ func (d *Dispatcher) Serve(a *api.API) {
 			return &api.Answer[Answered]{Body: answered}, err
 		})
 	}
-	api.Route(a, huma.Operation{
+	a.Route(huma.Operation{
 		OperationID: "get-dispatch", Method: http.MethodGet, Path: "/v1/orders/{id}/dispatch", Summary: "Who was offered an order, and why",
 	}, api.Staff, d.getAccount)
 }

@@ -21,7 +21,7 @@ func TestAPositionIsKeptForEightDays(t *testing.T) {
 	must(t, err)
 	for rider, f := range last {
 		durable := make(chan struct{})
-		entry := wire.Entry{Fix: wire.Fix{TS: f.TS, Place: wire.Place{Lat: f.Lat, Lon: f.Lon}}, Result: wire.Result{Verdict: wire.Live}}
+		entry := wire.Entry{Fix: wire.Fix{TS: f.TS, Place: wire.Place{Lat: f.Lat, Lon: f.Lon}}, Verdict: wire.Live}
 		must(t, j.Append(rider, []wire.Entry{entry}, func() { close(durable) }))
 		<-durable
 	}

@@ -70,7 +70,7 @@ func backupBomb(t *testing.T, backup string) []byte {
 }
 
 func (n *node) commandExcesses() []excess {
-	run := func(t *testing.T, memory int, input io.Reader, args ...string) string { //nolint:unparam // replays passes another
+	run := func(t *testing.T, memory int, input io.Reader, args ...string) string {
 		ctx, cancel := context.WithTimeout(t.Context(), patience)
 		defer cancel()
 		args = slices.Concat(capped(memory), []string{binary}, args)

@@ -33,12 +33,13 @@ func (a *app) note(words ...any) {
 	}
 }
 
-func (a *app) Token() (string, error)                      { return a.token(), nil }
-func (a *app) OnConnection(online bool, detail string)     { a.note("online", online, detail) }
-func (a *app) OnRate(interval int64, activity string)      { a.note("rate", activity, interval) }
-func (a *app) OnOffer(o *tiffin.Offer)                     { a.note("offer", o.OrderID(0), *o.Stop(0), o.ID) }
-func (a *app) OnNotice(n *tiffin.Notice)                   { a.note("notice", n.Code, n.Offer) }
-func (a *app) OnProblem(p *tiffin.Problem)                 { a.note("problem", p.Kind, p.Code, p.Tap, p.Order) }
+func (a *app) Token() (string, error)                  { return a.token(), nil }
+func (a *app) OnConnection(online bool, detail string) { a.note("online", online, detail) }
+func (a *app) OnRate(interval int64, activity string)  { a.note("rate", activity, interval) }
+func (a *app) OnOffer(o *tiffin.Offer)                 { a.note("offer", o.OrderID(0), *o.Stop(0), o.ID) }
+func (a *app) OnNotice(n *tiffin.Notice)               { a.note("notice", n.Code, n.Offer) }
+func (a *app) OnProblem(p *tiffin.Problem)             { a.note("problem", p.Kind, p.Code, p.Tap, p.Order) }
+
 func (a *app) OnOrder(o *tiffin.Order)                     { a.note("order", o.ID, o.State, o.Version) }
 func (a *app) OnPosition(order string, p *tiffin.Position) { a.note("position", order, *p) }
 func (a *app) OnETA(order string, _ int64)                 { a.note("eta", order) }

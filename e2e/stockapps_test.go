@@ -8,6 +8,7 @@ import (
 	"math"
 	"net/http"
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -247,7 +248,7 @@ func TestOwnTracksWorksOverMQTTWithItsDefaults(t *testing.T) {
 			}
 			ts += 5000
 			overTheLimit := [2]string{"", `{"_type":"location","image":"` + strings.Repeat("A", 1<<20) + `"}`}
-			for _, message := range append(notFixes[:len(notFixes):len(notFixes)], overTheLimit, [2]string{"", ownTracksFix}, [2]string{"", ownTracksFix}) {
+			for _, message := range append(slices.Clip(notFixes), overTheLimit, [2]string{"", ownTracksFix}, [2]string{"", ownTracksFix}) {
 				retained := c.message(topic+message[0], 1, filled(message[1], "", ts))
 				retained.head |= 1
 				c.send(retained)

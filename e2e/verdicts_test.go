@@ -40,7 +40,7 @@ func verdictCases() []verdictCase {
 	)
 	now := ago(0)
 	f := func(when int64, lat float64, want string) judged {
-		return judged{fix: fix{TS: now + when, Lat: lat, Lon: 83.30, Acc: 8}, want: want}
+		return judged{TS: now + when, Lat: lat, Lon: 83.30, Acc: 8, want: want}
 	}
 	text := func(text, want string) judged { return judged{text: text, want: want} }
 	shift := func(on bool, when int64) object { return object{"on": on, "at": now + when} }
@@ -70,10 +70,10 @@ func verdictCases() []verdictCase {
 		{name: "nor does it within one message", messages: together(wrongStart...)},
 		{name: "one far fix amid good ones is suspect", messages: singly(f(-10*s, 17.72, "live"), f(-5*s, 19, tooFast), f(0, 17.7203, "live"))},
 		{name: "a cell tower's fix is suspect at any speed", messages: singly(
-			f(-2*m, 17.72, "live"), judged{fix: fix{TS: now - m, Lat: 17.726, Lon: 83.30, Acc: 2200}, want: "suspect too_coarse"}, f(0, 17.7202, "live"),
+			f(-2*m, 17.72, "live"), judged{TS: now - m, Lat: 17.726, Lon: 83.30, Acc: 2200, want: "suspect too_coarse"}, f(0, 17.7202, "live"),
 		)},
 		{name: "no signal is refused and is no witness", messages: singly(
-			judged{fix: fix{TS: now - 10*s, Acc: 5}, want: "refused no_signal"}, f(0, 17.72, "live"),
+			judged{TS: now - 10*s, Acc: 5, want: "refused no_signal"}, f(0, 17.72, "live"),
 		)},
 		{name: "a future date does not freeze the marker", messages: singly(f(5*365*day, 17.72, "refused future"), f(0, 17.7201, "live"))},
 		{name: "a clock a little ahead holds the marker only until then", messages: singly(
@@ -313,8 +313,8 @@ func TestProtobufFixesAreJudgedAsJSONOnesAre(t *testing.T) {
 	must(t, err)
 	n.connect(token("rider", "r1")).publish("riders/r1/fix", payload)
 	if h := n.history("r1"); len(h) != 3 || string(encode(h[:2])) != string(encode([]fix{
-		{TS: start, Lat: 17.720001, Lon: 83.3, Acc: 8, Speed: new(5.2), result: result{Verdict: "live"}},
-		{TS: start + 4000, Lat: 17.720201, Lon: 83.299993, Speed: new(0.0), result: result{Verdict: "live"}},
+		{TS: start, Lat: 17.720001, Lon: 83.3, Acc: 8, Speed: new(5.2), Verdict: "live"},
+		{TS: start + 4000, Lat: 17.720201, Lon: 83.299993, Speed: new(0.0), Verdict: "live"},
 	})) || h[2].code() != "suspect too_fast" {
 		t.Errorf("history holds %s", encode(h))
 	}

@@ -15,7 +15,7 @@ import (
 
 // Serve adds the route that shows the way ahead of an order's rider.
 func (s *Service) Serve(a *api.API) {
-	api.Route(a, huma.Operation{
+	a.Route(huma.Operation{
 		OperationID: "get-route-ahead", Method: http.MethodGet, Path: "/v1/orders/{id}/route", Summary: "The way from the rider to the order's next stop",
 		Description: "Answers 204 without roads or a position, or while the rider has another stop first. A tracking link's key serves as the token.",
 	}, append(slices.Clone(auth.Roles), auth.Link), s.getAhead)

@@ -58,7 +58,7 @@ func (f *follower) take(ctx context.Context, ids []string, orders map[string]wir
 	unknown := slices.DeleteFunc(slices.Clone(ids), func(id string) bool { return f.jobs[id] != nil || orders[id].Version == 0 })
 	bases, err := readBases(ctx, f.DB, unknown) // old news of an order that has been learned from finds none
 	for id, basis := range bases {
-		f.jobs[id] = &followed{Job: Job{Basis: basis}}
+		f.jobs[id] = &followed{Basis: basis}
 	}
 	for _, id := range ids {
 		if j := f.jobs[id]; j != nil && orders[id].Version > j.Version {

@@ -127,7 +127,7 @@ func TestAnArrivalAllowsForAccuracy(t *testing.T) {
 		var a approach
 		arrives := -1
 		for i, r := range c.fixes {
-			fix := wire.Fix{TS: noon + int64(i)*10_000, Place: wire.Place{Lat: 10 + r.metres/wire.MetresPerDegree, Lon: 80}, Acc: float32(r.acc)}
+			fix := wire.Fix{TS: noon + int64(i)*10_000, Lat: 10 + r.metres/wire.MetresPerDegree, Lon: 80, Acc: float32(r.acc)}
 			if arrives < 0 && a.arrived(fix, north(0), c.expected) {
 				arrives = i
 			}

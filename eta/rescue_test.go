@@ -9,13 +9,13 @@ import (
 
 func TestTheETAOfRescuedFoodDoesNotTellWhereItsRiderSetsOutFrom(t *testing.T) {
 	const now = 1_800_000_000_000
-	job := Job{Order: wire.Order{
+	job := Job{
 		ID: "o1", State: wire.PickedUp, Rider: "r1", Rescue: "x", Dropoff: wire.Place{Lat: 17.75, Lon: 83.3}, PlacedAt: now, AssignedAt: now, PromisedAt: now + 900_000,
-	}}
-	other := Job{Order: wire.Order{ID: "o0", State: wire.PickedUp, Rider: "r1", Dropoff: wire.Place{Lat: 17.748, Lon: 83.3}, AssignedAt: now - 1}}
+	}
+	other := Job{ID: "o0", State: wire.PickedUp, Rider: "r1", Dropoff: wire.Place{Lat: 17.748, Lon: 83.3}, AssignedAt: now - 1}
 	for _, bag := range [][]Job{{job}, {job, other}} {
 		from := func(lat float64) int64 {
-			return Model{}.Estimate(bag, wire.Fix{TS: now, Place: wire.Place{Lat: lat, Lon: 83.3}}, now, func(a, b wire.Place) time.Duration {
+			return Model{}.Estimate(bag, wire.Fix{TS: now, Lat: lat, Lon: 83.3}, now, func(a, b wire.Place) time.Duration {
 				return time.Duration(a.MetresTo(b)/5) * time.Second
 			})[0]
 		}

@@ -122,5 +122,5 @@ func optional(v, most float64) float32 {
 
 // refused keeps no place: it may be where a rider is in their own time.
 func refused(ts int64, why wire.Reason) wire.Entry {
-	return wire.Entry{Fix: wire.Fix{TS: ts}, Result: wire.Result{Verdict: wire.Refused, Reason: why}}
+	return wire.Entry{Fix: wire.Fix{TS: ts}, Verdict: wire.Refused, Reason: why}
 }

@@ -25,7 +25,7 @@ func TestMain(m *testing.M) {
 // north is a fix so many metres up one street, so many seconds into the last hour.
 func north(second int, metres float64, acc float32) wire.Fix {
 	return wire.Fix{
-		TS: now - 3_600_000 + int64(second)*1000, Place: wire.Place{Lat: 17.72 + metres/wire.MetresPerDegree, Lon: 83.3},
+		TS: now - 3_600_000 + int64(second)*1000, Lat: 17.72 + metres/wire.MetresPerDegree, Lon: 83.3,
 		Acc: acc, Speed: wire.Unknown, Bearing: wire.Unknown,
 	}
 }
@@ -101,7 +101,7 @@ func TestVerdictsOnATrail(t *testing.T) {
 			"live late suspect suspect late late",
 		},
 		"the date line is no jump": {
-			[]wire.Fix{{TS: 1000, Place: wire.Place{Lat: -17, Lon: 179.9999}}, {TS: 2000, Place: wire.Place{Lat: -17, Lon: -179.9999}}}, "live live",
+			[]wire.Fix{{TS: 1000, Lat: -17, Lon: 179.9999}, {TS: 2000, Lat: -17, Lon: -179.9999}}, "live live",
 		},
 	} {
 		if got := new(trail).judgeAll(c.fixes...); got != c.want {

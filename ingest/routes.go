@@ -27,8 +27,8 @@ type endpoints struct {
 
 // Serve adds the routes that take fixes, search for riders and explain them.
 func (s *Service) Serve(a *api.API, router *roads.Router) {
-	fix := api.Schema[wire.Fix](a)
-	api.Route(a, huma.Operation{
+	fix := a.Schema[wire.Fix]()
+	a.Route(huma.Operation{
 		OperationID: "post-fixes", Method: http.MethodPost, Path: "/v1/riders/{id}/fixes", Summary: "Send a fix, or an array of them",
 		Description:  "200 means that every fix is refused or durable.",
 		MaxBodyBytes: maxBody, BodyReadTimeout: 2 * time.Minute, SkipValidateBody: true,
@@ -38,10 +38,10 @@ func (s *Service) Serve(a *api.API, router *roads.Router) {
 		}},
 	}, []auth.Role{auth.Rider, auth.Device, auth.Service}, endpoints{s, a}.postFixes)
 	endpoints{s, a}.serveStockApps()
-	api.Route(a, huma.Operation{
+	a.Route(huma.Operation{
 		OperationID: "find-riders", Method: http.MethodGet, Path: "/v1/riders", Summary: "The nearest fresh riders",
 	}, api.Staff, search{s.index, router}.findRiders)
-	api.Route(a, huma.Operation{
+	a.Route(huma.Operation{
 		OperationID: "diagnose-rider", Method: http.MethodGet, Path: "/v1/riders/{id}/diagnosis", Summary: "Why can't I see this rider?",
 	}, api.Staff, s.getDiagnosis)
 }

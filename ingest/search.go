@@ -47,7 +47,7 @@ func (s search) findRiders(ctx context.Context, _ auth.Identity, in *searchInput
 		return nil, api.Fail(http.StatusUnprocessableEntity, "lat, lon and radius_m must be numbers")
 	}
 	q := live.Query{
-		Place: wire.Place{Lat: in.Lat, Lon: in.Lon}, Radius: in.Radius, Limit: in.Limit,
+		Lat: in.Lat, Lon: in.Lon, Radius: in.Radius, Limit: in.Limit,
 		OnlyFree: in.Status == "free", Now: time.Now().UnixMilli(),
 	}
 	if s.roads.Graph() != nil {

@@ -43,8 +43,8 @@ type Service struct {
 // New makes the service. It must be told of every change, through Changed.
 func New(roster Roster, index live.Index, j journal.Journal, bus *peers.Bus) *Service {
 	s := &Service{roster: roster, index: index, journal: j, alone: bus == nil, tracks: map[string]*Track{}}
-	s.contacts = peers.Handle(bus, "contact", s.contactOf)
-	s.erasures = peers.Handle(bus, "erasure", s.dropTrail)
+	s.contacts = bus.Handle("contact", s.contactOf)
+	s.erasures = bus.Handle("erasure", s.dropTrail)
 	return s
 }
 

@@ -26,18 +26,18 @@ const endless = 64 << 20
 // has come, so that no request can be begun before a revocation and finished after it.
 func (s endpoints) serveStockApps() {
 	const answers = " The answer is 200 for whatever a retry cannot cure, and 503 if it can."
-	api.Route(s.api, huma.Operation{
+	s.api.Route(huma.Operation{
 		OperationID: "post-owntracks", Method: http.MethodPost, Path: "/v1/owntracks", Summary: "Take a message from OwnTracks",
 		Description: "A device credential or a rider's token is the password of Basic authentication." + answers,
 	}, api.Public, s.postOwnTracks)
 	for _, method := range []string{http.MethodGet, http.MethodPost} {
 		id := strings.ToLower(method) + "-osmand"
-		api.Route(s.api, huma.Operation{
+		s.api.Route(huma.Operation{
 			OperationID: id, Method: method, Path: "/v1/osmand/{token}", Summary: "Take a fix from Traccar Client",
 			Description: "The path ends in a device credential or a rider's token." + answers,
 			Parameters:  []*huma.Param{{Name: "token", In: "path", Required: true, Schema: &huma.Schema{Type: huma.TypeString}}},
 		}, api.Public, s.postOsmAnd)
-		api.Route(s.api, huma.Operation{
+		s.api.Route(huma.Operation{
 			OperationID: id + "-by-id", Method: method, Path: "/v1/osmand", Summary: "Take a fix from Traccar Client, whose device id is its credential",
 			Description: strings.TrimSpace(answers),
 		}, api.Public, s.postOsmAnd)

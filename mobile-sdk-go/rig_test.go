@@ -237,10 +237,12 @@ func (g *rig) Token() (string, error)                  { return "token", nil }
 func (g *rig) OnConnection(online bool, detail string) { g.note(online, detail) }
 func (g *rig) OnRate(interval int64, activity string)  { g.note("rate", activity, interval) }
 func (g *rig) OnTrip(t *Trip)                          { g.note("trip", t.OrderCount(), t.Order(0).Pickup.Lat, t.Order(1)) }
-func (g *rig) OnOffer(o *Offer)                        { g.note("offer", o.ID, o.OrderCount(), o.OrderID(1), o.OrderID(-1)) }
-func (g *rig) OnNotice(n *Notice)                      { g.note("notice", n.JSON) }
-func (g *rig) OnProblem(p *Problem)                    { g.note("problem", p.Kind, p.Code, p.Tap, p.Order) }
-func (g *rig) OnOrder(o *Order)                        { g.note(o.ID, o.State, o.Version, o.ETA, o.PromisedAt, o.Near) }
-func (g *rig) OnPosition(order string, p *Position)    { g.note(order, "at", p.Time) }
-func (g *rig) OnETA(order string, eta int64)           { g.note(order, "eta", eta) }
-func (g *rig) OnArrival(order, near string, at int64)  { g.note(order, "near", near, at) }
+
+func (g *rig) OnOffer(o *Offer)     { g.note("offer", o.ID, o.OrderCount(), o.OrderID(1), o.OrderID(-1)) }
+func (g *rig) OnNotice(n *Notice)   { g.note("notice", n.JSON) }
+func (g *rig) OnProblem(p *Problem) { g.note("problem", p.Kind, p.Code, p.Tap, p.Order) }
+
+func (g *rig) OnOrder(o *Order)                       { g.note(o.ID, o.State, o.Version, o.ETA, o.PromisedAt, o.Near) }
+func (g *rig) OnPosition(order string, p *Position)   { g.note(order, "at", p.Time) }
+func (g *rig) OnETA(order string, eta int64)          { g.note(order, "eta", eta) }
+func (g *rig) OnArrival(order, near string, at int64) { g.note(order, "near", near, at) }

@@ -26,28 +26,28 @@ type routes struct {
 // Serve adds the routes for orders, shifts and riders.
 func (s *Service) Serve(a *api.API, positions Positions, links auth.Links) {
 	r := routes{s, positions, links}
-	api.Route(a, huma.Operation{
+	a.Route(huma.Operation{
 		OperationID: "set-shift", Method: http.MethodPut, Path: "/v1/riders/{id}/shift", Summary: "Start or end a shift",
 	}, by{auth.Rider, auth.Service}, r.setShift)
-	api.Route(a, huma.Operation{
+	a.Route(huma.Operation{
 		OperationID: "get-rider", Method: http.MethodGet, Path: "/v1/riders/{id}", Summary: "A rider's shift, position and orders",
 	}, by{auth.Rider, auth.Agent, auth.Service}, r.getRider)
-	api.Route(a, huma.Operation{
+	a.Route(huma.Operation{
 		OperationID: "import-order", Method: http.MethodPut, Path: "/v1/orders/{id}", Summary: "Import a paid order",
 		Description: "Answers 201, or 200 on a repeat.", DefaultStatus: http.StatusCreated,
 	}, by{auth.Service}, r.importOrder)
-	api.Route(a, huma.Operation{
+	a.Route(huma.Operation{
 		OperationID: "list-orders", Method: http.MethodGet, Path: "/v1/orders", Summary: "A customer's latest orders, or a restaurant's open ones",
 		Description: "A customer's come newest first, and a restaurant's oldest first. Staff name whose they want.",
 	}, by{auth.Customer, auth.Restaurant, auth.Agent, auth.Service}, r.listOrders)
-	api.Route(a, huma.Operation{
+	a.Route(huma.Operation{
 		OperationID: "get-order", Method: http.MethodGet, Path: "/v1/orders/{id}", Summary: "An order",
 	}, auth.Roles, r.getOrder)
-	api.Route(a, huma.Operation{
+	a.Route(huma.Operation{
 		OperationID: "post-event", Method: http.MethodPost, Path: "/v1/orders/{id}/events", Summary: "Move an order",
 		Description: "Answers 409 with the code stale or not_allowed, and the order as it is.",
 	}, auth.Roles, r.postEvent)
-	api.Route(a, huma.Operation{
+	a.Route(huma.Operation{
 		OperationID: "get-timeline", Method: http.MethodGet, Path: "/v1/orders/{id}/events", Summary: "Who moved an order, and when",
 	}, api.Staff, r.getTimeline)
 }

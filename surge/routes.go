@@ -19,17 +19,17 @@ import (
 
 // Serve adds the routes, which every node answers.
 func (s *Service) Serve(a *api.API) {
-	api.Route(a, huma.Operation{
+	a.Route(huma.Operation{
 		OperationID: "get-zones", Method: http.MethodGet, Path: "/v1/zones", Summary: "Each zone's stress, and the levers in force",
 		Description: "Zones with nothing in or beside them are left out. With lat and lon, the answer is that place's zone alone.",
 	}, api.Staff, s.getZones)
-	api.Route(a, huma.Operation{
+	a.Route(huma.Operation{
 		OperationID: "put-override", Method: http.MethodPut, Path: "/v1/zones/{id}/override", Summary: "Set a zone's levers by hand, for a time",
 	}, api.Staff, func(ctx context.Context, who auth.Identity, in *api.Call[Overriding]) (*api.Answer[ZoneReport], error) {
 		until := s.Now().Add(time.Duration(in.Body.Minutes) * time.Minute).UnixMilli()
 		return s.override(ctx, in.ID, Override{in.Body.Level, in.Body.Paused, until, who.ID, in.Body.Reason})
 	})
-	api.Route(a, huma.Operation{
+	a.Route(huma.Operation{
 		OperationID: "delete-override", Method: http.MethodDelete, Path: "/v1/zones/{id}/override", Summary: "Leave a zone's levers to its stress again",
 	}, api.Staff, func(ctx context.Context, _ auth.Identity, in *api.Path) (*api.Answer[ZoneReport], error) {
 		return s.override(ctx, in.ID, Override{})

@@ -64,7 +64,7 @@ const storeTimeout = 15 * time.Second
 func New(config Config) *Service {
 	s := &Service{Config: config}
 	s.view.Store(&view{})
-	s.overridden = peers.Handle(config.Peers, "overrides", s.setOverride)
+	s.overridden = config.Peers.Handle("overrides", s.setOverride)
 	s.Quotes.Terms, s.Quotes.Admit, s.ETAs.Wait, s.Dispatcher.Scarce = s.termsOf, s.admit, s.wait, s.scarce
 	return s
 }

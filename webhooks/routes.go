@@ -35,7 +35,7 @@ type Resent struct {
 // Serve adds the routes that list failures and send them again.
 func (q *Queue) Serve(a *api.API) {
 	const failures = "/v1/webhooks/failures"
-	api.Route(a, huma.Operation{
+	a.Route(huma.Operation{
 		OperationID: "get-webhook-failures", Method: http.MethodGet, Path: failures, Summary: "Webhooks that the backend has not taken, oldest first",
 	}, api.Staff, func(ctx context.Context, _ auth.Identity, in *struct {
 		After api.ID `query:"after" doc:"The last id of the page before."`
@@ -45,13 +45,13 @@ func (q *Queue) Serve(a *api.API) {
 		page, err := q.Failures(ctx, string(in.After), in.Limit)
 		return &api.Answer[Failures]{Body: Failures{page}}, err
 	})
-	api.Route(a, huma.Operation{
+	a.Route(huma.Operation{
 		OperationID: "resend-webhooks", Method: http.MethodPost, Path: failures + "/resend", Summary: "Send every failed webhook again",
 	}, []auth.Role{auth.Service}, func(ctx context.Context, _ auth.Identity, _ *struct{}) (*api.Answer[Resent], error) {
 		n, err := q.ResendAll(ctx)
 		return &api.Answer[Resent]{Body: Resent{n}}, err
 	})
-	api.Route(a, huma.Operation{
+	a.Route(huma.Operation{
 		OperationID: "resend-webhook", Method: http.MethodPost, Path: failures + "/{id}/resend", Summary: "Send a failed webhook again",
 	}, api.Staff, func(ctx context.Context, _ auth.Identity, in *api.Path) (*api.Answer[Resent], error) {
 		n, err := q.resend(ctx, `id = $3`, in.ID)

@@ -4,7 +4,6 @@ import (
 	"context"
 	"slices"
 
-	"tiffin/internal/peers"
 	"tiffin/internal/wire"
 	"tiffin/ordersvc"
 )
@@ -12,7 +11,7 @@ import (
 // announcer makes changes visible on every node. The live index comes first: it is what decides, from that moment, who
 // is shown a rider. Kafka brings each change again later, to any node that missed it.
 func announcer(s *stores, hear func(wire.Change)) ordersvc.Announcer {
-	news := peers.Handle(s.bus, "changes", func(changes []wire.Change) bool {
+	news := s.bus.Handle("changes", func(changes []wire.Change) bool {
 		for _, change := range changes {
 			hear(change)
 		}

@@ -6,13 +6,12 @@ import (
 	"tiffin/broker"
 	"tiffin/eta"
 	"tiffin/internal/lease"
-	"tiffin/internal/peers"
 	"tiffin/internal/wire"
 )
 
 func (n *node) addETAs(ctx context.Context, _ *broker.Config) error {
 	s := &n.stores
-	news := peers.Handle(s.bus, "estimates", func(estimates []wire.Estimate) bool {
+	news := s.bus.Handle("estimates", func(estimates []wire.Estimate) bool {
 		n.broker.Estimated(estimates)
 		return true
 	})

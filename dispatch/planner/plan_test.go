@@ -47,46 +47,57 @@ func TestWhoTakesWhat(t *testing.T) {
 		maxDelay time.Duration
 	}{
 		{name: "nothing to do"},
-		{name: "nobody to do it", want: "!a", Snapshot: Snapshot{Orders: one}},
-		{name: "the region is matched at once, not order by order", want: "p:b q:a", Snapshot: Snapshot{
+		{name: "nobody to do it", want: "!a", Orders: one},
+		{
+			name: "the region is matched at once, not order by order", want: "p:b q:a",
 			Orders: []Order{order("a", 0, -9, 0), order("b", 5, 14, 0)}, Riders: []Rider{{ID: "p", At: at(2)}, {ID: "q", At: at(-3)}},
-		}},
-		{name: "a rider about to be free beats one far away", want: "q:a", Snapshot: Snapshot{
+		},
+		{
+			name: "a rider about to be free beats one far away", want: "q:a",
 			Orders: one, Riders: []Rider{{ID: "p", At: at(12)}, {ID: "q", At: at(1), Free: in(3)}},
-		}},
-		{name: "an order waits for a rider's next trip rather than call one from afar", want: "p:a", Snapshot: Snapshot{
+		},
+		{
+			name: "an order waits for a rider's next trip rather than call one from afar", want: "p:a",
 			Orders: []Order{order("a", 0, 5, 0), order("b", 5, 9, 15)}, Riders: []Rider{{ID: "p"}, {ID: "q", At: at(35)}},
-		}},
-		{name: "neighbours share a bag when riders are short", want: "p:b,a", Snapshot: Snapshot{Orders: pair, Riders: []Rider{{ID: "p"}}}},
-		{name: "but not when riders are plenty", want: "p:a q:b", Snapshot: Snapshot{
+		},
+		{name: "neighbours share a bag when riders are short", want: "p:b,a", Orders: pair, Riders: []Rider{{ID: "p"}}},
+		{
+			name: "but not when riders are plenty", want: "p:a q:b",
 			Orders: []Order{pair[0], order("b", 0, 8, 4)}, Riders: []Rider{{ID: "p"}, {ID: "q", At: at(2)}},
-		}},
-		{name: "nor beyond the bag's capacity", want: "p:b", Snapshot: Snapshot{Orders: pair, Riders: []Rider{{ID: "p", Capacity: 1}}}},
-		{name: "nor beyond the limit on delay", want: "p:b", maxDelay: 3 * time.Minute, Snapshot: Snapshot{Orders: pair, Riders: []Rider{{ID: "p"}}}},
-		{name: "an order joins a bag that is not picked up yet", want: "p:b,a", Snapshot: Snapshot{
+		},
+		{name: "nor beyond the bag's capacity", want: "p:b", Orders: pair, Riders: []Rider{{ID: "p", Capacity: 1}}},
+		{name: "nor beyond the limit on delay", want: "p:b", maxDelay: 3 * time.Minute, Orders: pair, Riders: []Rider{{ID: "p"}}},
+		{
+			name: "an order joins a bag that is not picked up yet", want: "p:b,a",
 			Orders: pair[1:], Riders: []Rider{{ID: "p", At: at(1), Holds: pair[:1]}, {ID: "q", At: at(15)}},
-		}},
-		{name: "a held order stays with its rider", Snapshot: Snapshot{Riders: []Rider{{ID: "p", At: at(15), Holds: one}, {ID: "q"}}}},
-		{name: "no pickup after the shift", want: "q:a", Snapshot: Snapshot{
+		},
+		{name: "a held order stays with its rider", Riders: []Rider{{ID: "p", At: at(15), Holds: one}, {ID: "q"}}},
+		{
+			name: "no pickup after the shift", want: "q:a",
 			Orders: one, Riders: []Rider{{ID: "p", At: at(1), ShiftEnd: in(2.9)}, {ID: "q", At: at(9)}},
-		}},
-		{name: "a pickup at its very end", want: "p:a", Snapshot: Snapshot{
+		},
+		{
+			name: "a pickup at its very end", want: "p:a",
 			Orders: one, Riders: []Rider{{ID: "p", At: at(1), ShiftEnd: in(3)}, {ID: "q", At: at(9)}},
-		}},
-		{name: "delivering every order comes before speed", want: "p:b q:a", Snapshot: Snapshot{
+		},
+		{
+			name: "delivering every order comes before speed", want: "p:b q:a",
 			Orders: []Order{order("a", 0, -20, 0), order("b", 1, 5, 30)},
 			Riders: []Rider{{ID: "p", ShiftEnd: in(31)}, {ID: "q", At: at(25), ShiftEnd: in(28)}},
-		}},
-		{name: "a refusal stands", want: "!a", Snapshot: Snapshot{Orders: one, Riders: []Rider{{ID: "p"}}, Refused: []Pair{{"a", "p"}}}},
-		{name: "declines count", want: "q:a", Snapshot: Snapshot{
+		},
+		{name: "a refusal stands", want: "!a", Orders: one, Riders: []Rider{{ID: "p"}}, Refused: []Pair{{"a", "p"}}},
+		{
+			name: "declines count", want: "q:a",
 			Orders: one, Riders: []Rider{{ID: "p", At: at(1), Reluctance: 0.6}, {ID: "q", At: at(2)}},
-		}},
-		{name: "an order that has waited long goes before a handier one", want: "p:old", Snapshot: Snapshot{
+		},
+		{
+			name: "an order that has waited long goes before a handier one", want: "p:old",
 			Orders: []Order{order("new", 0, 5, 0), order("old", -4, -9, -90)}, Riders: []Rider{{ID: "p"}},
-		}},
-		{name: "a rider who has waited long goes before a nearer one", want: "q:a", Snapshot: Snapshot{
+		},
+		{
+			name: "a rider who has waited long goes before a nearer one", want: "q:a",
 			Orders: []Order{order("a", 0, 5, 15)}, Riders: []Rider{{ID: "p", At: at(1), IdleSince: now}, {ID: "q", At: at(3), IdleSince: in(-60)}},
-		}},
+		},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			params := Defaults()

@@ -82,7 +82,7 @@ func (a *API) noRoute(w http.ResponseWriter, r *http.Request) {
 }
 
 // Schema describes T in the OpenAPI document, for a route that reads or writes its body itself.
-func Schema[T any](a *API) *huma.Schema {
+func (a *API) Schema[T any]() *huma.Schema {
 	return a.huma.OpenAPI().Components.Schemas.Schema(reflect.TypeFor[T](), true, "")
 }
 
@@ -96,7 +96,7 @@ const storeTimeout = 15 * time.Second
 
 // Route serves op to callers with one of the roles, who are checked before the body is read. An error from handle that
 // is not a Problem is a store's: it is logged, and the caller is told to try again.
-func Route[I, O any](a *API, op huma.Operation, roles []auth.Role, handle func(context.Context, auth.Identity, *I) (*O, error)) {
+func (a *API) Route[I, O any](op huma.Operation, roles []auth.Role, handle func(context.Context, auth.Identity, *I) (*O, error)) {
 	route := op.Method + " " + op.Path
 	a.needToken[route] = roles != nil
 	op.Middlewares = huma.Middlewares{func(ctx huma.Context, next func(huma.Context)) {

@@ -24,7 +24,7 @@ func (r *rig) ride(riders int, from, step int64, each int) {
 		for i, name := range names {
 			places[i].Lat += random.NormFloat64() / 1e4
 			places[i].Lon += random.NormFloat64() / 1e4
-			r.append(name, wire.Entry{Result: wire.Result{Verdict: wire.Live}, Fix: wire.Fix{
+			r.append(name, wire.Entry{Verdict: wire.Live, Fix: wire.Fix{
 				TS: from + n*step + random.Int64N(step/10), Place: places[i],
 				Acc: float32(3 + random.IntN(20)), Speed: float32(random.IntN(1200)) / 100, Bearing: float32(random.IntN(3600)) / 10,
 			}})

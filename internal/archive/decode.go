@@ -25,7 +25,7 @@ type decoder struct {
 }
 
 func openFile(ctx context.Context, files Files, f file) (*decoder, error) {
-	d := &decoder{window: window{ctx: ctx, files: files, of: f}}
+	d := &decoder{ctx: ctx, files: files, of: f}
 	tail := min(f.size, footerGuess)
 	err := d.cover(f.size-tail, tail)
 	if err == nil {

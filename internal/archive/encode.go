@@ -45,8 +45,8 @@ type span struct {
 
 func newEncoder(groupSize int, pace *periodic.Pacer) *encoder {
 	e := &encoder{
-		contents: contents{firstTS: math.MaxInt64, lastTS: math.MinInt64},
-		pace:     pace, group: make([]fix, 0, groupSize), values: make([]parquet.Value, 0, batch),
+		firstTS: math.MaxInt64, lastTS: math.MinInt64,
+		pace: pace, group: make([]fix, 0, groupSize), values: make([]parquet.Value, 0, batch),
 	}
 	e.writer = parquet.NewGenericWriter[any](&e.data, writerOptions...)
 	return e

@@ -20,8 +20,8 @@ func TestDuckDBReadsTheFolder(t *testing.T) {
 	r := newRig(t, sqlite(t), t.TempDir())
 	r.append("b", entryAt(noon+1), entryAt(noon+1))
 	r.append("a", wire.Entry{
-		Fix:    wire.Fix{TS: noon - 7*hourMillis, Place: wire.Place{Lat: -33.12345678, Lon: -180}, Acc: 250.5, Bearing: wire.Unknown},
-		Result: wire.Result{Verdict: wire.Suspect, Reason: wire.TooCoarse},
+		Fix:     wire.Fix{TS: noon - 7*hourMillis, Place: wire.Place{Lat: -33.12345678, Lon: -180}, Acc: 250.5, Bearing: wire.Unknown},
+		Verdict: wire.Suspect, Reason: wire.TooCoarse,
 	})
 	r.round()
 	files := "'" + r.dir + "/**/*.parquet'"
@@ -49,7 +49,7 @@ func TestEveryVerdictAndReasonComesBack(t *testing.T) {
 	var entries []wire.Entry
 	for v := wire.Live; exists(v.String); v++ {
 		for reason := wire.TooFast; exists(reason.String); reason++ {
-			entries = append(entries, wire.Entry{Fix: entryAt(noon + int64(len(entries))).Fix, Result: wire.Result{Verdict: v, Reason: reason}})
+			entries = append(entries, wire.Entry{Fix: entryAt(noon + int64(len(entries))).Fix, Verdict: v, Reason: reason})
 		}
 	}
 	r := newRig(t, sqlite(t), t.TempDir())
@@ -70,7 +70,7 @@ func readTrace(t testing.TB, path string) (entries []wire.Entry) {
 			n[i], err = strconv.ParseFloat(row[i], 64)
 			must(t, err)
 		}
-		entries = append(entries, wire.Entry{Result: wire.Result{Verdict: wire.Live}, Fix: wire.Fix{
+		entries = append(entries, wire.Entry{Verdict: wire.Live, Fix: wire.Fix{
 			TS: int64(math.Round(n[0] * 1000)), Place: wire.Place{Lat: n[2], Lon: n[3]}, Acc: float32(n[4]), Speed: float32(n[5]), Bearing: float32(n[6]),
 		}})
 	}

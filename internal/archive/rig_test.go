@@ -160,8 +160,8 @@ func (r *rig) rowsOf(name string) []storedRow {
 
 func entryAt(ts int64) wire.Entry {
 	return wire.Entry{
-		Fix:    wire.Fix{TS: ts, Place: wire.Place{Lat: 17.7254, Lon: 83.3}, Acc: 8, Speed: wire.Unknown, Bearing: 90},
-		Result: wire.Result{Verdict: wire.Live},
+		Fix:     wire.Fix{TS: ts, Place: wire.Place{Lat: 17.7254, Lon: 83.3}, Acc: 8, Speed: wire.Unknown, Bearing: 90},
+		Verdict: wire.Live,
 	}
 }
 

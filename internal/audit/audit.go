@@ -27,7 +27,7 @@ type trail struct{ db *database.DB }
 // Serve makes the trail a's auditor, and adds the route that reads it.
 func Serve(a *api.API, db *database.DB) {
 	a.Audit = trail{db}.record
-	api.Route(a, huma.Operation{
+	a.Route(huma.Operation{
 		OperationID: "get-audit", Method: http.MethodGet, Path: "/v1/audit", Summary: "What agents did and looked at, newest first",
 	}, api.Staff, trail{db}.list)
 }

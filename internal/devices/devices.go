@@ -43,7 +43,7 @@ type Registry struct {
 
 // New makes a registry, which must Run.
 func New(db *database.DB, alone bool) *Registry {
-	return &Registry{db: db, alone: alone, holds: holds{byDevice: map[string][]*Hold{}, reading: make(chan struct{}, 1)}}
+	return &Registry{db: db, alone: alone, byDevice: map[string][]*Hold{}, reading: make(chan struct{}, 1)}
 }
 
 // digest needs no salt or stretching: a credential is 128 random bits.

@@ -50,7 +50,7 @@ func (in *deviceInput) Resolve(huma.Context) []error {
 func (r *Registry) Serve(a *api.API, at Addresses) {
 	const path, promise = "/v1/riders/{id}/devices", "Once it returns, no node takes another fix with the credential."
 	a.Devices = r.Verify
-	api.Route(a, huma.Operation{
+	a.Route(huma.Operation{
 		OperationID: "enroll-device", Method: http.MethodPost, Path: path, DefaultStatus: http.StatusCreated,
 		Summary: "Make a device credential, with the links and QR codes that set up stock apps",
 	}, api.Staff, func(ctx context.Context, _ auth.Identity, in *enrolInput) (_ *api.Answer[Enrolment], err error) {
@@ -63,10 +63,10 @@ func (r *Registry) Serve(a *api.API, at Addresses) {
 		}
 		return &api.Answer[Enrolment]{Body: e}, err
 	})
-	api.Route(a, huma.Operation{
+	a.Route(huma.Operation{
 		OperationID: "list-devices", Method: http.MethodGet, Path: path, Summary: "A rider's devices, revoked ones too",
 	}, api.Staff, r.getDevices)
-	api.Route(a, huma.Operation{
+	a.Route(huma.Operation{
 		OperationID: "revoke-devices", Method: http.MethodDelete, Path: path, Summary: "Revoke all of a rider's devices", Description: promise,
 	}, api.Staff, func(ctx context.Context, who auth.Identity, in *api.Path) (*api.Answer[Devices], error) {
 		if err := r.revoke(ctx, string(in.ID), ""); err != nil {
@@ -74,7 +74,7 @@ func (r *Registry) Serve(a *api.API, at Addresses) {
 		}
 		return r.getDevices(ctx, who, in)
 	})
-	api.Route(a, huma.Operation{
+	a.Route(huma.Operation{
 		OperationID: "revoke-device", Method: http.MethodDelete, Path: path + "/{device}", Summary: "Revoke a device", Description: promise,
 	}, api.Staff, r.deleteDevice)
 }

@@ -23,7 +23,7 @@ type Erasure struct {
 
 // ServeErasure adds the route that erases a rider's history from every place.
 func ServeErasure(a *api.API, store Store, places ...Eraser) {
-	api.Route(a, huma.Operation{
+	a.Route(huma.Operation{
 		OperationID: "erase-history", Method: http.MethodDelete, Path: "/v1/riders/{id}/history", Summary: "Erase a rider's history and position",
 	}, []auth.Role{auth.Service}, func(ctx context.Context, who auth.Identity, in *api.Path) (*api.Answer[Erasure], error) {
 		rider, through := string(in.ID), time.Now().UnixMilli()

@@ -10,8 +10,8 @@ import (
 )
 
 var entry = wire.Entry{
-	Fix:    wire.Fix{TS: 1798900000007, Place: wire.Place{Lat: -0.0000001, Lon: 83.3}, Acc: 2200, Speed: 0, Bearing: wire.Unknown},
-	Result: wire.Result{Verdict: wire.Suspect, Reason: wire.TooCoarse},
+	Fix:     wire.Fix{TS: 1798900000007, Place: wire.Place{Lat: -0.0000001, Lon: 83.3}, Acc: 2200, Speed: 0, Bearing: wire.Unknown},
+	Verdict: wire.Suspect, Reason: wire.TooCoarse,
 }
 
 func TestAnEntryInEachFormat(t *testing.T) {

@@ -49,12 +49,12 @@ func Serve(a *api.API, store Store) {
 	for _, f := range formats {
 		content[f.mediaType] = &huma.MediaType{}
 	}
-	api.Route(a, huma.Operation{
+	a.Route(huma.Operation{
 		OperationID: "get-history", Method: http.MethodGet, Path: "/v1/riders/{id}/history", Summary: "A rider's fixes, in order of ts",
 		Metadata: api.Audited,
 		Responses: map[string]*huma.Response{
 			"200":     {Description: "Each fix with its verdict.", Content: content},
-			"default": {Description: "Error", Content: map[string]*huma.MediaType{"application/problem+json": {Schema: api.Schema[api.Problem](a)}}},
+			"default": {Description: "Error", Content: map[string]*huma.MediaType{"application/problem+json": {Schema: a.Schema[api.Problem]()}}},
 		},
 	}, api.Staff, func(_ context.Context, _ auth.Identity, in *input) (*huma.StreamResponse, error) {
 		if err := in.check(); err != nil {

@@ -45,7 +45,7 @@ type Gap struct {
 
 // ServeRides adds the route that matches a history to the roads.
 func ServeRides(a *api.API, store Store, matcher *snap.Matcher) {
-	api.Route(a, huma.Operation{
+	a.Route(huma.Operation{
 		OperationID: "get-ridden", Method: http.MethodGet, Path: "/v1/riders/{id}/route", Summary: "The way that a rider went, and its length",
 		Description: "Suspect fixes are left out. Without roads, the line joins the fixes.", Metadata: api.Audited,
 	}, api.Staff, func(ctx context.Context, _ auth.Identity, in *Span) (*api.Answer[Ridden], error) {

@@ -53,7 +53,7 @@ func decodeEntry(b *[entrySize]byte) wire.Entry {
 			Speed:   math.Float32frombits(le.Uint32(b[28:])),
 			Bearing: math.Float32frombits(le.Uint32(b[32:])),
 		},
-		Result: wire.Result{Verdict: wire.Verdict(b[36]), Reason: wire.Reason(b[37])},
+		Verdict: wire.Verdict(b[36]), Reason: wire.Reason(b[37]),
 	}
 }
 

@@ -53,8 +53,8 @@ func must(t testing.TB, err error) {
 func entries(from, n int) (all []wire.Entry) {
 	for i := from; i < from+n; i++ {
 		e := wire.Entry{
-			Fix:    wire.Fix{TS: 1_798_900_000_000 + int64(i), Place: wire.Place{Lat: 1 / float64(i+3), Lon: -83.3}, Acc: 8.1, Speed: wire.Unknown},
-			Result: wire.Result{Verdict: wire.Live},
+			Fix:     wire.Fix{TS: 1_798_900_000_000 + int64(i), Place: wire.Place{Lat: 1 / float64(i+3), Lon: -83.3}, Acc: 8.1, Speed: wire.Unknown},
+			Verdict: wire.Live,
 		}
 		if i%5 == 4 {
 			e.Result = wire.Result{Verdict: wire.Suspect, Reason: wire.TooCoarse}

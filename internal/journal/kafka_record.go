@@ -49,7 +49,7 @@ func decodeRecord(text []byte) (e wire.Entry, ok bool, err error) {
 		foreignRecords.Inc()
 	}
 	return wire.Entry{
-		Fix:    wire.Fix{TS: r.TS, Place: wire.Place{Lat: r.Lat, Lon: r.Lon}, Acc: r.Acc, Speed: r.Speed, Bearing: r.Bearing},
-		Result: wire.Result{Verdict: r.Verdict, Reason: r.Reason},
+		Fix:     wire.Fix{TS: r.TS, Place: wire.Place{Lat: r.Lat, Lon: r.Lon}, Acc: r.Acc, Speed: r.Speed, Bearing: r.Bearing},
+		Verdict: r.Verdict, Reason: r.Reason,
 	}, ok, nil
 }

@@ -67,7 +67,7 @@ func (r *record) parse(s string) (rest string, err error) {
 	integer := func(at int) int64 { return int64(le.Uint64(b[at:])) }
 	double := func(at int) float64 { return math.Float64frombits(le.Uint64(b[at:])) }
 	single := func(at int) float32 { return math.Float32frombits(le.Uint32(b[at:])) }
-	r.fix = wire.Fix{TS: integer(0), Place: wire.Place{Lat: double(8), Lon: double(16)}, Acc: single(24), Speed: single(28), Bearing: single(32)}
+	r.fix = wire.Fix{TS: integer(0), Lat: double(8), Lon: double(16), Acc: single(24), Speed: single(28), Bearing: single(32)}
 	r.cell, r.left = cell(le.Uint32(b[36:])), cell(le.Uint32(b[40:])) // when they left it, at 44, is for the script alone
 	r.stamp, r.version, r.checked = integer(52), integer(60), integer(68)
 	r.duty, r.orders = duty(b[76]), rest[:size]

@@ -82,7 +82,7 @@ func bruteForce(q Query, riders []wire.Rider, fixes []wire.Fix) (found []Nearby)
 func searchesOverAPole(p *pair) {
 	p.set(p.a, working("r", 1))
 	p.move(p.a, "r", at(wire.Place{Lat: 84.54, Lon: -175.75}, 0))
-	found, err := p.b.Nearest(p.Context(), Query{Place: wire.Place{Lat: 85.05, Lon: 175.165}, Radius: 556_000, Limit: 4, Now: later})
+	found, err := p.b.Nearest(p.Context(), Query{Lat: 85.05, Lon: 175.165, Radius: 556_000, Limit: 4, Now: later})
 	must(p, err)
 	equal(p, "found", len(found), 1)
 }

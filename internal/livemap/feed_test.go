@@ -91,7 +91,7 @@ func (c *city) set(id string, onShift, busy bool) (r wire.Rider) {
 }
 
 func (c *city) put(id string, lat, lon float64) {
-	c.Move(id, wire.Fix{TS: time.Now().UnixMilli(), Place: wire.Place{Lat: lat, Lon: lon}})
+	c.Move(id, wire.Fix{TS: time.Now().UnixMilli(), Lat: lat, Lon: lon})
 }
 
 func (c *city) truth(tile maptile.Tile) map[string]dot {

@@ -38,8 +38,8 @@ func read(t *testing.T, name, text string) (*mdrp.Instance, error) {
 
 func TestFilesAsPeopleSaveThemReadTheSame(t *testing.T) {
 	want := &mdrp.Instance{
-		Orders:   []mdrp.Order{{Place: mdrp.Place{Name: "o1", At: planner.Point{X: 1500.5, Y: -20}}, Restaurant: mdrp.Place{Name: "r1"}, Placed: 5, Ready: 23}},
-		Couriers: []mdrp.Courier{{Place: mdrp.Place{Name: "c1", At: planner.Point{X: 1920}}, Off: 60}},
+		Orders:   []mdrp.Order{{Name: "o1", At: planner.Point{X: 1500.5, Y: -20}, Restaurant: mdrp.Place{Name: "r1"}, Placed: 5, Ready: 23}},
+		Couriers: []mdrp.Courier{{Name: "c1", At: planner.Point{X: 1920}, Off: 60}},
 		Speed:    320, PickupService: 4, DropoffService: 2,
 	}
 	wide, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(orders)

@@ -58,9 +58,9 @@ type Subject[Q, A any] struct {
 }
 
 // Handle names a subject, and what each node does with it, which must not block. Call it before Start.
-func Handle[Q, A any](bus *Bus, name string, handle func(Q) A) Subject[Q, A] {
-	if bus != nil {
-		bus.handlers[name] = func(body json.RawMessage) any {
+func (b *Bus) Handle[Q, A any](name string, handle func(Q) A) Subject[Q, A] {
+	if b != nil {
+		b.handlers[name] = func(body json.RawMessage) any {
 			var q Q
 			if json.Unmarshal(body, &q) != nil {
 				return nil
@@ -68,7 +68,7 @@ func Handle[Q, A any](bus *Bus, name string, handle func(Q) A) Subject[Q, A] {
 			return handle(q)
 		}
 	}
-	return Subject[Q, A]{bus, name, handle}
+	return Subject[Q, A]{b, name, handle}
 }
 
 // Tell handles q here, and sends it to the others.

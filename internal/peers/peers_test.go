@@ -15,7 +15,7 @@ import (
 // join starts a node that answers with its name and the question.
 func join(t *testing.T, client redis.UniversalClient, name string) peers.Subject[string, string] {
 	bus := peers.New(client)
-	subject := peers.Handle(bus, "roll", func(q string) string { return name + q })
+	subject := bus.Handle("roll", func(q string) string { return name + q })
 	ctx, cancel := context.WithCancel(t.Context())
 	wait := bus.Start(ctx)
 	t.Cleanup(func() { cancel(); wait(); client.Close() })
@@ -60,5 +60,5 @@ func TestNodesFindEachOtherOnRedisCluster(t *testing.T) {
 }
 
 func TestANodeThatIsAloneAnswersItself(t *testing.T) {
-	awaitAnswers(t, peers.Handle(nil, "roll", func(q string) string { return "a" + q }), "a!")
+	awaitAnswers(t, (*peers.Bus)(nil).Handle("roll", func(q string) string { return "a" + q }), "a!")
 }

@@ -43,8 +43,8 @@ type contraction struct {
 func contract(ctx context.Context, g *Graph, progress func(share float64)) (hierarchy, error) {
 	n := g.exits.keys()
 	c := &contraction{
-		hierarchy: hierarchy{ranks: make([]int32, n), arcs: lists[arc]{starts: make([]int32, 1, 2*n+1)}},
-		out:       make([][]link, n), in: make([][]link, n), levels: make([]int32, n), witness: newFrontier(int(n)), wanted: make([]bool, n),
+		ranks: make([]int32, n), arcs: lists[arc]{starts: make([]int32, 1, 2*n+1)},
+		out: make([][]link, n), in: make([][]link, n), levels: make([]int32, n), witness: newFrontier(int(n)), wanted: make([]bool, n),
 	}
 	for v := range n {
 		for i := g.exits.starts[v]; i < g.exits.starts[v+1]; i++ {

@@ -16,7 +16,7 @@ import (
 
 // Serve adds the route that finds routes. It tells nothing of any rider or order, so every role may call it.
 func (r *Router) Serve(a *api.API) {
-	api.Route(a, huma.Operation{
+	a.Route(huma.Operation{
 		OperationID: "get-route", Method: http.MethodGet, Path: "/v1/route", Summary: "The quickest way between two places",
 	}, []auth.Role{auth.Rider, auth.Customer, auth.Restaurant, auth.Agent, auth.Service}, r.getRoute)
 }

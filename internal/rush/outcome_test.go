@@ -24,7 +24,7 @@ func TestTheOutcomeShowsADoubleChargeAndAStuckOrder(t *testing.T) {
 	must(db, err)
 	defer db.Close()
 	p := &play{
-		Evening: Evening{Seed: 1, Hourly: 5, Restaurants: 1, Demand: 1}, ctx: t.Context(),
+		Seed: 1, Hourly: 5, Restaurants: 1, Demand: 1, ctx: t.Context(),
 		agenda: map[time.Duration][]func(){}, known: map[string]wire.Order{},
 	}
 	p.server, err = newServer(p.ctx, db, Settings{Checkout: checkout.Config{PayWithin: time.Minute}}, p.now, p.hear)

@@ -60,7 +60,7 @@ func Run(ctx context.Context, config Config) (err error) {
 	c.yourHome = c.homes.busiest()
 	c.buildKitchens()
 	for n := range c.Riders {
-		c.riders[riderID(n)] = &rider{phone: phone{city: c, id: riderID(n)}, bike: bike{at: c.homes.any()}}
+		c.riders[riderID(n)] = &rider{city: c, id: riderID(n), at: c.homes.any()}
 	}
 	c.latency.Store(&latency.Histogram{})
 	if err := c.welcome(); err != nil {

@@ -84,7 +84,7 @@ func readTruth(t testing.TB, base string) truth {
 		}
 	}
 	for _, row := range table(t, base+".track") {
-		tr.fixes = append(tr.fixes, wire.Fix{TS: int64(row[2] * 1000), Place: wire.Place{Lat: row[1], Lon: row[0]}, Acc: wire.Unknown})
+		tr.fixes = append(tr.fixes, wire.Fix{TS: int64(row[2] * 1000), Lat: row[1], Lon: row[0], Acc: wire.Unknown})
 	}
 	return tr
 }

@@ -42,11 +42,11 @@ type Desk struct {
 
 // Serve adds the routes.
 func (d *Desk) Serve(a *api.API) {
-	api.Route(a, huma.Operation{
+	a.Route(huma.Operation{
 		OperationID: "get-attention", Method: http.MethodGet, Path: "/v1/attention", Summary: "The orders that need a person",
 		Description: "With many open orders, the answer may be up to 5 s old.",
 	}, api.Staff, d.getAttention)
-	api.Route(a, huma.Operation{
+	a.Route(huma.Operation{
 		OperationID: "search", Method: http.MethodGet, Path: "/v1/search", Summary: "Orders and riders, by part of their id",
 		Description: "An order that has ended is found only by its whole id.",
 	}, api.Staff, d.search)

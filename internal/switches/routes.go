@@ -34,12 +34,12 @@ type Flipping struct {
 
 // Serve adds the routes.
 func (b *Board) Serve(a *api.API) {
-	api.Route(a, huma.Operation{
+	a.Route(huma.Operation{
 		OperationID: "list-switches", Method: http.MethodGet, Path: "/v1/switches", Summary: "The optional features, and which are on",
 	}, api.Staff, func(context.Context, auth.Identity, *struct{}) (*api.Answer[Features], error) {
 		return &api.Answer[Features]{Body: Features{b.features()}}, nil
 	})
-	api.Route(a, huma.Operation{
+	a.Route(huma.Operation{
 		OperationID: "flip-switch", Method: http.MethodPut, Path: "/v1/switches/{id}", Summary: "Turn an optional feature on or off",
 		Description: "It holds on every node, and through restarts.",
 	}, api.Staff, b.put)

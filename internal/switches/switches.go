@@ -49,7 +49,7 @@ type Board struct {
 // New reads how the switches were left.
 func New(ctx context.Context, db *database.DB, bus *peers.Bus) (*Board, error) {
 	b := &Board{db: db, flips: map[string]flip{}}
-	b.news = peers.Handle(bus, "switches", b.apply)
+	b.news = bus.Handle("switches", b.apply)
 	if err := db.Migrate(ctx, "switches", Migrations); err != nil {
 		return nil, err
 	}

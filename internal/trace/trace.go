@@ -78,7 +78,7 @@ func (r *reader) add(p point) {
 		return
 	}
 	r.Fixes = append(r.Fixes, wire.Fix{
-		TS: ts, Place: wire.Place{Lat: lat, Lon: lon},
+		TS: ts, Lat: lat, Lon: lon,
 		Acc: n.measure(p.acc, r.accUnit, lengthUnits), Speed: n.measure(p.speed, r.speedUnit, speedUnits),
 		Bearing: n.measure(p.bearing, 1, angleUnits),
 	})

@@ -59,9 +59,9 @@ func TestASearchFindsAWordHoweverItIsTyped(t *testing.T) {
 		"Masala Dosa":           {"मसाला डोसा|தோசை|దోశ|મસાલા", "दही|taza"},
 		"Idli Sambar Vada Chai": {"इडली|இட்லி|सांबर|वड़ा|चाय", ""},
 		"पनीर टिक्का":           {"पनीर|पनी|टिक्\u200dका|paneer tikka|panir|ਪਨੀਰ", "पुनीर|puri"},
-		"\u095bर्दा दाल बूँदी":  {"ज\u093cर्दा|जर्दा|बूंदी|dal|daal|boondi", "दिल|दल|dil"},
-		"ചിക്കൻ":                {"ചിക്കന്\u200d|chicken", ""},
-		"தோசை":                  {"த\u0bc7\u0bbeசை|dosa|dosai", "தேசை"},
+		"\u095bर्दा दाल बूँदी": {"ज\u093cर्दा|जर्दा|बूंदी|dal|daal|boondi", "दिल|दल|dil"},
+		"ചിക്കൻ":               {"ചിക്കന്\u200d|chicken", ""},
+		"தோசை":                 {"த\u0bc7\u0bbeசை|dosa|dosai", "தேசை"},
 	} {
 		x := indexOf(serving("x", "y", dish))
 		for query := range strings.SplitSeq(c.finds, "|") {

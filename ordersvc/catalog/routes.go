@@ -39,20 +39,20 @@ func (c *Catalog) Serve(a *api.API) {
 	const path = "/v1/restaurants/{id}"
 	owners, minders := []auth.Role{auth.Restaurant, auth.Service}, []auth.Role{auth.Restaurant, auth.Agent, auth.Service}
 
-	api.Route(a, huma.Operation{
+	a.Route(huma.Operation{
 		OperationID: "put-restaurant", Method: http.MethodPut, Path: path, MaxBodyBytes: largestMenu,
 		Summary: "Make or change a restaurant", Description: "What is left out stays as it was.",
 	}, owners, func(ctx context.Context, who auth.Identity, in *api.Call[Details]) (*answer, error) {
 		return c.showTo(who)(c.Put(ctx, who, string(in.ID), in.Body))
 	})
 
-	api.Route(a, huma.Operation{
+	a.Route(huma.Operation{
 		OperationID: "get-restaurant", Method: http.MethodGet, Path: path, Summary: "Read a restaurant and its menu",
 	}, Browsers, func(ctx context.Context, who auth.Identity, in *api.Path) (*answer, error) {
 		return c.showTo(who)(c.Get(ctx, string(in.ID)))
 	})
 
-	api.Route(a, huma.Operation{
+	a.Route(huma.Operation{
 		OperationID: "import-menu", Method: http.MethodPut, Path: path + "/menu", MaxBodyBytes: largestMenu,
 		Summary:     "Replace the menu with a CSV file's",
 		Description: "It needs the columns name and price, with prices as on a printed menu. If any line is at fault, nothing changes.",
@@ -64,7 +64,7 @@ func (c *Catalog) Serve(a *api.API) {
 		return c.showTo(who)(c.Import(ctx, who, string(in.ID), in.RawBody))
 	})
 
-	api.Route(a, huma.Operation{
+	a.Route(huma.Operation{
 		OperationID: "switch-dish", Method: http.MethodPut, Path: path + "/menu/{dish}/availability", Summary: "Switch one dish off or on",
 	}, minders, func(ctx context.Context, who auth.Identity, in *struct {
 		ID   api.ID `path:"id"`
@@ -75,7 +75,7 @@ func (c *Catalog) Serve(a *api.API) {
 		return c.showTo(who)(c.SetAvailable(ctx, who, string(in.ID), string(in.Dish), in.Body.Available))
 	})
 
-	api.Route(a, huma.Operation{
+	a.Route(huma.Operation{
 		OperationID: "pause-restaurant", Method: http.MethodPost, Path: path + "/pause", Summary: "Take no new orders",
 		Description: "Orders already placed go on. A pause by an agent or the service is one that the restaurant can't end.",
 	}, minders, func(ctx context.Context, who auth.Identity, in *api.Call[*pauseLength]) (*answer, error) {
@@ -86,7 +86,7 @@ func (c *Catalog) Serve(a *api.API) {
 		return c.showTo(who)(c.SetPause(ctx, who, string(in.ID), &p))
 	})
 
-	api.Route(a, huma.Operation{
+	a.Route(huma.Operation{
 		OperationID: "resume-restaurant", Method: http.MethodPost, Path: path + "/resume", Summary: "End a pause",
 	}, minders, func(ctx context.Context, who auth.Identity, in *api.Path) (*answer, error) {
 		return c.showTo(who)(c.SetPause(ctx, who, string(in.ID), nil))

@@ -23,18 +23,18 @@ type routes struct {
 // Serve adds the routes.
 func (s *Service) Serve(a *api.API, links auth.Links) {
 	r := routes{s, links}
-	api.Route(a, huma.Operation{
+	a.Route(huma.Operation{
 		OperationID: "place-order", Method: http.MethodPost, Path: "/v1/orders", Summary: "Order what a quote says", DefaultStatus: http.StatusCreated,
 		Description: "Answers 201, or 200 with the same order if the key or the quote has made one, or 422 if the key came with another quote.",
 	}, []auth.Role{auth.Customer, auth.Service}, r.place)
-	api.Route(a, huma.Operation{
+	a.Route(huma.Operation{
 		OperationID: "get-payment", Method: http.MethodGet, Path: "/v1/orders/{id}/payment", Summary: "How to pay for an order, and its refunds",
 	}, []auth.Role{auth.Customer, auth.Agent, auth.Service}, r.getPayment)
-	api.Route(a, huma.Operation{
+	a.Route(huma.Operation{
 		OperationID: "give-refund", Method: http.MethodPost, Path: "/v1/orders/{id}/refunds", Summary: "Refund some of an order that has ended",
 		Description: "Answers with the order's payment, or 409 with the code not_allowed, over_balance or exists.",
 	}, api.Staff, r.giveRefund)
-	api.Route(a, huma.Operation{
+	a.Route(huma.Operation{
 		OperationID: "find-refunds", Method: http.MethodPost, Path: "/v1/refunds/find", Summary: "Enter the refunds made in the provider's dashboard",
 		Description: "For those whose webhook was lost. Each is entered once.",
 	}, api.Staff, r.findRefunds)

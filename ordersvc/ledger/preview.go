@@ -49,7 +49,7 @@ type previewCall struct {
 
 // ServePreview adds the route that shows a customer the charge before they cancel.
 func (l *Ledger) ServePreview(a *api.API, orders Orders) {
-	api.Route(a, huma.Operation{
+	a.Route(huma.Operation{
 		OperationID: "preview-cancellation", Method: http.MethodGet, Path: "/v1/orders/{id}/cancellation", Summary: "What cancelling now would cost",
 		Description: "Answers 409 with the code not_allowed for an order that has ended, and imported for one that was not paid for here.",
 	}, []auth.Role{auth.Customer, auth.Agent, auth.Service}, func(ctx context.Context, who auth.Identity, in *previewCall) (*api.Answer[Preview], error) {

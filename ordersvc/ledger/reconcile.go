@@ -79,7 +79,7 @@ func (l *Ledger) Reconcile(ctx context.Context, provider Lister, scope Scope) (R
 	from, to := scope.From.UnixMilli(), scope.To.UnixMilli()
 	c := &comparison{
 		db: l.DB, provider: provider, began: l.Now().UnixMilli(), settledBy: l.Now().Add(-scope.Grace).UnixMilli(),
-		here: map[string]posting{}, there: map[string]record{}, Report: Report{Differences: []Difference{}},
+		here: map[string]posting{}, there: map[string]record{}, Differences: []Difference{},
 	}
 	if err := c.gather(ctx, from, to); err != nil {
 		return Report{}, err

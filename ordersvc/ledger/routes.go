@@ -14,21 +14,21 @@ import (
 
 // Serve adds the routes for statements, balances and payouts.
 func (l *Ledger) Serve(a *api.API) {
-	api.Route(a, huma.Operation{
+	a.Route(huma.Operation{
 		OperationID: "get-statement", Method: http.MethodGet, Path: "/v1/statement", Summary: "An account's entries, oldest first",
 		Description: "A customer, a restaurant or a rider gets their own. Staff name the account.", Metadata: api.Audited,
 		Responses: map[string]*huma.Response{
-			"200":     {Description: "A page, or as CSV the whole period.", Content: map[string]*huma.MediaType{"application/json": {Schema: api.Schema[Statement](a)}, "text/csv": {}}},
-			"default": {Description: "Error", Content: map[string]*huma.MediaType{"application/problem+json": {Schema: api.Schema[api.Problem](a)}}},
+			"200":     {Description: "A page, or as CSV the whole period.", Content: map[string]*huma.MediaType{"application/json": {Schema: a.Schema[Statement]()}, "text/csv": {}}},
+			"default": {Description: "Error", Content: map[string]*huma.MediaType{"application/problem+json": {Schema: a.Schema[api.Problem]()}}},
 		},
 	}, auth.Roles, l.getStatement)
-	api.Route(a, huma.Operation{
+	a.Route(huma.Operation{
 		OperationID: "get-trial-balance", Method: http.MethodGet, Path: "/v1/ledger", Summary: "The trial balance",
 	}, api.Staff, l.getTrialBalance)
-	api.Route(a, huma.Operation{
+	a.Route(huma.Operation{
 		OperationID: "get-balances", Method: http.MethodGet, Path: "/v1/ledger/balances", Summary: "Who in a book is owed what",
 	}, api.Staff, l.getBalances)
-	api.Route(a, huma.Operation{
+	a.Route(huma.Operation{
 		OperationID: "put-payout", Method: http.MethodPut, Path: "/v1/payouts/{id}", Summary: "Record a payout",
 		Description: "Answers 201, or 200 on a repeat, or 409 with the code over_balance or exists.", DefaultStatus: http.StatusCreated,
 	}, []auth.Role{auth.Service}, l.putPayout)

@@ -18,7 +18,7 @@ func FuzzAQuoteComesBackOnlyFromItsOwnID(f *testing.F) {
 		if !wire.ValidID(customer) {
 			return
 		}
-		q := Quote{Customer: customer, Restaurant: restaurant, Bill: wire.Bill{Currency: "INR", Tax: tax, Items: make([]wire.Line, dishes)}}
+		q := Quote{Customer: customer, Restaurant: restaurant, Currency: "INR", Tax: tax, Items: make([]wire.Line, dishes)}
 		id, key := s.sealed(q)
 		if back, lines, ok := s.unsealed(id); !ok || back.Customer != customer || back.Restaurant != restaurant || back.Tax != tax || back.Key != key || len(lines) != int(dishes) {
 			t.Fatalf("%+v came back as %+v, %t", q, back, ok)

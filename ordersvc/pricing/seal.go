@@ -79,7 +79,7 @@ func (s *Quotes) unsealed(id string) (q Quote, lines []sealedLine, ok bool) {
 	q = Quote{
 		ID: id, Key: encoding.EncodeToString(sealed[:size]), Pickup: h.Pickup, Dropoff: h.Dropoff,
 		QuotedAt: h.QuotedAt, ExpiresAt: h.ExpiresAt, PromisedAt: h.PromisedAt,
-		Bill: wire.Bill{Currency: string(h.Currency[:]), DeliveryFee: int64(h.DeliveryFee), SurgeFee: int64(h.SurgeFee), Tax: h.Tax},
+		Currency: string(h.Currency[:]), DeliveryFee: int64(h.DeliveryFee), SurgeFee: int64(h.SurgeFee), Tax: h.Tax,
 	}
 	q.Customer, q.Restaurant, _ = strings.Cut(rest.String(), " ")
 	return q, lines, err == nil

@@ -17,11 +17,11 @@ import (
 // Serve adds the routes.
 func (s *Service) Serve(a *api.API) {
 	buyers := []auth.Role{auth.Customer, auth.Service}
-	api.Route(a, huma.Operation{
+	a.Route(huma.Operation{
 		OperationID: "list-rescues", Method: http.MethodGet, Path: "/v1/rescues", Summary: "Cancelled food that is on offer for an address",
 		Description: "Up to 50, those with the most time left first.",
 	}, buyers, s.list)
-	api.Route(a, huma.Operation{
+	a.Route(huma.Operation{
 		OperationID: "quote-rescue", Method: http.MethodPost, Path: "/v1/rescues/{id}/quote", Summary: "A quote for cancelled food",
 		Description: "Order it as any other quote. Answers 409 with the code rescue_gone if it is not on offer there.",
 	}, buyers, s.postQuote)

@@ -14,7 +14,7 @@ func TestEveryStoredFormatStillOpens(t *testing.T) {
 	tap := Tap{Stamp{Seq: 4, Time: 1798900008000}, "t2", "deliver", "o1"}
 	if name := os.Getenv("TIFFIN_NEW_FIXTURE"); name != "" {
 		b := holding(t, nil)
-		must(t, b.AddFix(Fix{Stamp: Stamp{Time: 1798900000000, Unsettled: true}}))
+		must(t, b.AddFix(Fix{Time: 1798900000000, Unsettled: true}))
 		must(t, b.AddFix(Fix{Stamp{Time: 1798900004000, Unsettled: true}, fix.Lat, fix.Lon, fix.Acc, fix.Speed, fix.Bearing}))
 		must(t, b.AddTap(Tap{Stamp{Time: 1798900005000, Unsettled: true}, "t1", "pickup", "o1"}))
 		must(t, b.AddTap(Tap{Stamp{Time: 1798900006000, Unsettled: true}, tap.ID, tap.Type, tap.Order}))

@@ -114,7 +114,7 @@ func TestTheOutboxAndItsFileAreBounded(t *testing.T) {
 	b := holding(t, nil)
 	must(t, b.AddTap(Tap{}))
 	for i := range int64(MaxFixes + 1) {
-		must(t, b.AddFix(Fix{Stamp: Stamp{Time: i}}))
+		must(t, b.AddFix(Fix{Time: i}))
 	}
 	if b.Len() != MaxFixes+2-1000 || b.fixes[0].Time != 1000 || len(b.troubles) != 1 || !errors.Is(b.troubles[0], ErrFull) {
 		t.Errorf("it has %d from %+v, and reported %v", b.Len(), b.fixes[0], b.troubles)

@@ -29,7 +29,7 @@ var (
 func (s *Sandbox) Serve(a *api.API) {
 	a.Mux.HandleFunc("GET "+payments.PagePath+"{session}", s.showPage)
 	a.Mux.HandleFunc("POST "+payments.PagePath+"{session}", s.takeAttempt)
-	api.Route(a, huma.Operation{
+	a.Route(huma.Operation{
 		OperationID: "put-sandbox-faults", Method: http.MethodPut, Path: "/v1/sandbox/faults", Summary: "Tell the sandbox how to misbehave",
 	}, []auth.Role{auth.Service}, func(ctx context.Context, _ auth.Identity, in *struct{ Body Faults }) (*api.Answer[Faults], error) {
 		return &api.Answer[Faults]{Body: in.Body}, s.Misbehave(ctx, in.Body)

@@ -92,6 +92,7 @@ func (n *node) start(ctx context.Context, c *serveCmd) (err error) {
 		if secure, err = certs.Watch(ctx, c.TLSCert, c.TLSKey); err != nil {
 			return err
 		}
+		socket.TakeTurns(secure, c.ConnectTimeout)
 	}
 	if c.JWKSURL != "" {
 		if n.tokens.Keys, err = auth.NewKeySet(ctx, c.JWKSURL); err != nil {

@@ -32,6 +32,7 @@ type fleet struct {
 	riders   []rider
 	conns    []conn // the riders, then their customers
 	open, up int
+	dials    int
 	refusal  error
 	ep       int
 	events   [64]syscall.EpollEvent
@@ -80,6 +81,7 @@ func (f *fleet) dial(i int) error {
 	}
 	f.conns[i].fd, f.conns[i].transport = fd, f.via[i%len(f.via)]
 	f.open++
+	f.dials++
 	const bindAddressNoPort = 24
 	_ = syscall.SetsockoptInt(fd, syscall.IPPROTO_IP, bindAddressNoPort, 1)
 	_ = syscall.SetsockoptLinger(fd, syscall.SOL_SOCKET, syscall.SO_LINGER, &syscall.Linger{Onoff: 1}) // leave no TIME_WAIT

@@ -35,6 +35,7 @@ func stormCmd(ctx context.Context, args []string) error {
 	}
 	storm := func(after string) error {
 		f.dropAll()
+		f.dials = 0
 		cpu0, _, _ := s.usage()
 		start := time.Now()
 		if err := f.connectAtOnce(ctx, len(f.conns)); err != nil {
@@ -43,8 +44,8 @@ func stormCmd(ctx context.Context, args []string) error {
 		took := time.Since(start)
 		cpu1, _, _ := s.usage()
 		r := f.step(ctx, warmUpRate, 2*time.Second)
-		fmt.Printf("%d clients over %s were back %.1f s after %s, on %.1f s of the server's CPU; then %.2f%% of positions arrived\n",
-			len(f.conns), o.over, took.Seconds(), after, cpu1-cpu0, 100*r.delivered.share)
+		fmt.Printf("%d clients over %s were back %.1f s after %s, with %d retries and %.1f s of the server's CPU; then %.2f%% of positions arrived\n",
+			len(f.conns), o.over, took.Seconds(), after, f.dials-len(f.conns), cpu1-cpu0, 100*r.delivered.share)
 		if took > *within || r.delivered.share < 0.999 {
 			return fmt.Errorf("after %s, not all were back and tracking within %v", after, *within)
 		}

@@ -7,6 +7,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 )
 
 // Ports come from below the range that systems use for outgoing connections, and each test process has its own block.
@@ -33,10 +34,21 @@ func Address(t testing.TB) string {
 	for i := 0; ownBlock() != 0 && i < block; i++ {
 		address := fmt.Sprint("127.0.0.1:", ownBlock()+1+int(portsTaken.Add(1))%(block-1))
 		if l, err := net.Listen("tcp", address); err == nil {
-			l.Close()
+			release(l)
 			return address
 		}
 	}
 	t.Fatal("no port is free")
 	return ""
+}
+
+// release waits until a listener has gone. A program that another test is starting holds a copy of it for a moment.
+func release(l net.Listener) {
+	for l.Close(); ; time.Sleep(time.Millisecond) {
+		conn, err := net.Dial("tcp", l.Addr().String())
+		if err != nil {
+			return
+		}
+		conn.Close()
+	}
 }

@@ -13,7 +13,7 @@ func TestWhilePostgresIsAwayARiderCanMoveToAnotherNodeAndAWatcherIsToldToComeBac
 	t.Parallel()
 	c, postgres := newCluster(t), need.Postgres(t)
 	c.postgres = postgres.URL
-	d := c.start()
+	d := c.start("--roles", "gateway") // a relay's late news of the shift would let the backlog be judged without the database
 	d.watchers.startShift("r1")
 	d.watchers.importOrder("o1", "c1", "r1")
 	customer := d.watchers.watch(token("customer", "c1"), "orders/o1")
